@@ -18,6 +18,8 @@ class ServicesSettings(Section):
     """The SQLAlchemy URL of Feast's registry."""
     online_store_url: SecretStr | None = None
     """The `redis://` URL of Feast's online store."""
+    dask_url: str | None = None
+    """A Dask scheduler, such as `tcp://host:8786`. Without one, all work is done in process."""
     airflow_port: Port = 8080
     """Where `forestock up` serves Airflow, on loopback."""
     mlflow_port: Port = 5000
