@@ -24,6 +24,7 @@ from forestock.core.versions import digest
 from forestock.feature_repo.entities import TIMESTAMP, location, sku, snapshot_source
 
 CONFIGURATION = "feature_store.yaml"
+REGISTRY_FILE = "forestock.feature_repo.registry_file.WholeFileRegistryStore"
 
 
 class Store:
@@ -112,6 +113,8 @@ def _configuration(folder: Path, registry_url: str | None, online_url: str | Non
         (folder / CONFIGURATION).write_text(embedded)  # For Feast's own commands.
     if registry_url:
         settings["registry"] = {"registry_type": "sql", "path": registry_url}
+    else:
+        settings["registry"] = {"registry_store_type": REGISTRY_FILE, "path": settings["registry"]}
     if online_url:
         settings["online_store"] = {"type": "redis", "connection_string": _redis(online_url)}
     return RepoConfig(**settings, repo_path=folder)

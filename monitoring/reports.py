@@ -1,6 +1,8 @@
 """Evidently's reports on a sample of the series, and the workspace that its UI opens."""
 
 import secrets
+import shutil
+import tempfile
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
@@ -28,6 +30,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from forestock.core.arrays import Ints
 from forestock.core.errors import WorkspaceError
+from forestock.core.files import replacing
 from forestock.core.forecast import Forecast
 from forestock.core.panel import Panel
 from forestock.core.settings.monitoring import MonitoringSettings
@@ -157,15 +160,19 @@ def inspect_accuracy(
 def save(folder: Path, day: date, inspections: Sequence[Inspection]) -> None:
     """Store a day's reports in place of any that the day already has."""
     # Evidently's Workspace class reads every stored report when it opens, and picks random ids.
-    store = LocalState(str(folder))
-    if PROJECT not in store.list_projects():
+    # Its store writes in place, and one file that is cut short keeps its UI from starting.
+    with tempfile.TemporaryDirectory() as scratch:
+        store = LocalState(scratch)
         store.write_project(ProjectModel(id=PROJECT, name="Forestock"))
         store.write_dashboard(PROJECT, _dashboard())
-    for inspection in inspections:
-        model = inspection.snapshot.to_snapshot_model()
-        model.name, model.tags = inspection.name, [inspection.name]
-        model.timestamp = datetime.combine(day, time())
-        store.write_snapshot(PROJECT, _snapshot_id(day, inspection.name), model)
+        for inspection in inspections:
+            model = inspection.snapshot.to_snapshot_model()
+            model.name, model.tags = inspection.name, [inspection.name]
+            model.timestamp = datetime.combine(day, time())
+            store.write_snapshot(PROJECT, _snapshot_id(day, inspection.name), model)
+        for file in Path(scratch).rglob("*.json"):
+            with replacing(folder / file.relative_to(scratch)) as draft:
+                shutil.copyfile(file, draft)
 
 
 def prune(folder: Path, keep: set[date]) -> None:
