@@ -1,15 +1,20 @@
 """The folder that exports are dropped into."""
 
 import hashlib
+import json
 import re
+import shutil
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from forestock.core.files import replacing
 from forestock.data.contracts import TABLE_NAMES
 
 UNFINISHED = re.compile(r"^[.~]|^thumbs\.db$|\.(tmp|part|partial|filepart|crdownload|ini)$", re.I)
 """Names that copying tools, spreadsheets and desktops give their own working files."""
+MOVING = ".moving.json"
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,31 @@ class Inbox:
         """Changes whenever the files that are ready do. None if there are none."""
         ready = self.ready()
         return hashlib.sha256(repr(ready).encode()).hexdigest()[:16] if ready else None
+
+    def move(self, files: Sequence[Arrival], target: Path) -> None:
+        """Take a batch's files out. They are listed first, so that none is left to load alone."""
+        listed = {
+            "to": str(target.relative_to(self.workspace)),
+            "files": [self._mark(file) for file in files],
+        }
+        with replacing(self.folder / MOVING) as draft:
+            draft.write_text(json.dumps(listed))
+        self.finish_moving()
+
+    def finish_moving(self) -> None:
+        """A file that has been overwritten since it was read is a new arrival, and stays."""
+        if not (note := self.folder / MOVING).exists():
+            return
+        listed = json.loads(note.read_text())
+        for file in self.arrivals():
+            if self._mark(file) in listed["files"]:
+                target = self.workspace / listed["to"] / file.path.relative_to(self.folder)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(file.path, target)
+        note.unlink()
+
+    def _mark(self, file: Arrival) -> str:
+        return f"{file.path.relative_to(self.folder)} {file.size} {file.modified} {file.moved}"
 
 
 def table_named_in(name: str) -> str | None:

@@ -1,13 +1,11 @@
 """The scheduled side of ingest: the inbox, the SQL sources, and whether a run may follow."""
 
 import logging
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
-from pathlib import Path
 
 import pandas as pd
 
@@ -51,6 +49,7 @@ def collect(workspace: Workspace) -> list[Batch]:
         time.sleep(seconds)
     taken, failures = [], []
     with workspace.lock():
+        inbox.finish_moving()
         ready = inbox.ready()
         for table in LOADING_ORDER:
             if table in ready:
@@ -136,17 +135,10 @@ def _take(workspace: Workspace, inbox: Inbox, table: str, files: Sequence[Arriva
         batch, folder = refusal.batch, ingest.quarantine_folder(workspace, refusal.batch)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "why-refused.txt").write_text(f"{refusal}\n", encoding="utf-8")
-    # A file that was overwritten during validation is a new arrival, and stays.
-    for file in set(files) & set(inbox.arrivals()):
-        _move(file.path, folder / file.path.relative_to(inbox.folder))
+    inbox.move(files, folder)
     return batch
 
 
 def _require_unchanged(inbox: Inbox, files: Sequence[Arrival]) -> None:
     if not set(files) <= set(inbox.arrivals()):
         raise _StillBeingWrittenError
-
-
-def _move(path: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(path, target)
