@@ -3,6 +3,7 @@
 import gc
 import logging
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -22,6 +23,7 @@ from forestock.cli import (
     workspace,
 )
 from forestock.core.errors import ForestockError
+from forestock.core.outages import outage
 
 app = typer.Typer(
     help="What will sell, what will run out and what to buy.",
@@ -61,6 +63,16 @@ def main() -> None:
     notices.propagate = False
     try:
         app(prog_name="forestock")
-    except (ForestockError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+    except ForestockError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(outage(error) or str(error))
+    except Exception as error:
+        if problem := outage(error):
+            _fail(problem)
+        raise
+
+
+def _fail(problem: str) -> NoReturn:
+    print(f"Error: {problem}", file=sys.stderr)
+    sys.exit(1)

@@ -5,6 +5,11 @@ import os
 DEFAULTS = {
     # Spinning OpenMP threads make LightGBM ten times slower beside one busy process.
     "OMP_WAIT_POLICY": "passive",
+    # A server that is down is an error within seconds, where these would wait for minutes.
+    "PGCONNECT_TIMEOUT": "10",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     # No telemetry.
     "DO_NOT_TRACK": "1",
     "ITERATIVE_DO_NOT_TRACK": "1",

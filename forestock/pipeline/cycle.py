@@ -1,15 +1,17 @@
 """The daily cycle: which steps there are, and how a run starts, resumes and fails."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pkgutil import resolve_name
 
 from forestock.core.errors import ForestockError, without_secrets
+from forestock.core.outages import outage
 from forestock.core.versions import code_version, digest
 from forestock.pipeline.alerting import watch
 from forestock.pipeline.pinned import open_registry
-from forestock.pipeline.runs import Run, stored_record
+from forestock.pipeline.runs import Run, published_run, stored_record
 from forestock.pipeline.stages import Stage
 from forestock.pipeline.workspace import Pin, Workspace
 from forestock.records import runs
@@ -55,14 +57,52 @@ def run_day(workspace: Workspace, as_of: date | Pin | None = None) -> Run:
         run = start(workspace, as_of)
         if not _pending(run, Stage.MONITOR):
             log.info("Nothing has changed since run %d.", run.id)
+            # A Redis that has restarted may have forgotten what it was told.
+            if workspace.settings.services.online_store_url and _is_newest(run):
+                run.features.materialize()
         advance(run, Stage.MONITOR)
     return run
 
 
 def start(workspace: Workspace, as_of: date | Pin | None = None) -> Run:
     """Pin the data and the champions. If the last run pinned the same, that run is resumed."""
+    try:
+        models = open_registry(workspace).champions()
+    except Exception as error:
+        # No alert would tell of a run that never began, so it begins with the last champions.
+        published = published_run(workspace)
+        run = _pinned(workspace, as_of, published.models if published else {})
+        if _pending(run, Stage.MONITOR):
+            _report(run, "champions", error)
+        raise
+    return _pinned(workspace, as_of, models)
+
+
+def resume(workspace: Workspace, number: int) -> Run:
+    return Run(workspace, stored_record(workspace, number))
+
+
+def advance(run: Run, last: Stage) -> None:
+    """Do the steps that are left, up to the end of a stage. A failure is recorded and alerted."""
+    while pending := _pending(run, last):
+        step = pending[0]
+        try:
+            resolve_name(f"{__package__}.{step.function}")(run)
+            run.update(steps=[*run.record.steps, step.name], error=None)
+        except Exception as error:
+            _report(run, step.name, error)
+            raise
+    if last is Stage.MONITOR and _is_newest(run):
+        watch(run.workspace)
+
+
+def is_finished(record: RunRecord) -> bool:
+    """Whether it was published, and went through every step that follows."""
+    return STEPS[Stage.MONITOR][-1].name in record.steps and not record.removed
+
+
+def _pinned(workspace: Workspace, as_of: date | Pin | None, models: Mapping[str, int]) -> Run:
     pin = as_of if isinstance(as_of, Pin) else workspace.pin(as_of)
-    models = open_registry(workspace).champions()
     settings = workspace.settings.model_dump_json(include=SETTINGS_THAT_SHAPE_RESULTS)
     with workspace.records.begin() as connection:
         earlier = runs.all_runs(connection)
@@ -85,23 +125,15 @@ def start(workspace: Workspace, as_of: date | Pin | None = None) -> Run:
         return Run(workspace, runs.add(connection, wanted))
 
 
-def resume(workspace: Workspace, number: int) -> Run:
-    return Run(workspace, stored_record(workspace, number))
-
-
-def advance(run: Run, last: Stage) -> None:
-    """Do the steps that are left, up to the end of a stage. A failure is recorded and alerted."""
+def _report(run: Run, step: str, error: Exception) -> None:
+    """Record and alert a failure, unless the same outage has taken the records too."""
+    cause = str(error) if isinstance(error, ForestockError) else outage(error) or repr(error)
     try:
-        while pending := _pending(run, last):
-            resolve_name(f"{__package__}.{pending[0].function}")(run)
-            run.update(steps=[*run.record.steps, pending[0].name], error=None)
-    except Exception as error:
-        cause = str(error) if isinstance(error, ForestockError) else repr(error)
-        run.update(error=f"{pending[0].name}: {without_secrets(cause)}")
+        run.update(error=f"{step}: {without_secrets(cause)}")
         watch(run.workspace)
-        raise
-    if last is Stage.MONITOR and _is_newest(run):
-        watch(run.workspace)
+    except Exception as further:
+        if not outage(further):
+            raise
 
 
 def _pending(run: Run, last: Stage) -> list[Step]:

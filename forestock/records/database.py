@@ -7,10 +7,12 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, t
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from forestock.core.errors import WorkspaceError
+from forestock.core.outages import full_disk, root_cause
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "forestock_version"
 """Not Alembic's usual name, which MLflow and Airflow take when they share the database."""
+NEWER_RELEASE = "A newer release of Forestock has written to this workspace. Upgrade to open it."
 
 
 def open_records(url: str | URL) -> Engine:
@@ -27,7 +29,8 @@ def open_records(url: str | URL) -> Engine:
             _migrate(connection)
     except DBAPIError as error:
         place = engine.url.set(query={})  # A password may be given there too.
-        raise WorkspaceError(f"Cannot open the records at {place}: {error.orig}") from None
+        problem = full_disk(error) or f"Cannot open the records at {place}: {root_cause(error)}."
+        raise WorkspaceError(problem) from None
     return engine
 
 
@@ -49,9 +52,7 @@ def _migrate(connection: Connection) -> None:
     if stored == known[-1]:
         return
     if stored is not None and stored not in known:
-        raise WorkspaceError(
-            "A newer release of Forestock has written to this workspace. Upgrade to open it."
-        )
+        raise WorkspaceError(NEWER_RELEASE)
 
     from alembic import command
     from alembic.config import Config

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sqlite3
 import tempfile
 from collections.abc import Mapping
 from datetime import date
@@ -21,11 +22,12 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from sqlalchemy.exc import SQLAlchemyError
 
 from forestock.core.errors import InputError, WorkspaceError
+from forestock.core.outages import full_disk, root_cause
 from forestock.core.versions import code_version
 from forestock.records.schema import now
 from forestock.training.registry.contest import Contest
 from forestock.training.registry.kind import Kind
-from forestock.training.registry.tracking import experiment_id
+from forestock.training.registry.tracking import connect, experiment_id
 from forestock.training.registry.versions import (
     Decision,
     Lineage,
@@ -49,14 +51,11 @@ class Registry:
         # Two first starts at once would crash in MLflow's migration.
         with self.lock:
             try:
-                self.client = mlflow.MlflowClient(url, url)
+                self.client = connect(url)
                 self.experiment = experiment_id(self.client, folder / "artifacts")
-            except (MlflowException, SQLAlchemyError) as error:
-                # Their messages quote the URL, which may hold a password.
-                raise WorkspaceError(
-                    f"Cannot open MLflow ({type(error).__name__}). "
-                    "Check `[services] mlflow_url`, and that its server is up."
-                ) from None
+            except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
+                problem = f"Cannot open MLflow (services.mlflow_url): {root_cause(error)}."
+                raise WorkspaceError(full_disk(error) or problem) from None
 
     def champion(self, kind: Kind) -> Version | None:
         return self.aliased(kind, "champion")
@@ -168,10 +167,15 @@ class Registry:
         return [number for number in numbers if number in existing]
 
     def crown(self, version: Version, predecessors: list[int]) -> None:
+        """The alias moves first: cut short, this looks like a move by hand."""
         self.point("champion", version)
-        succession = json.dumps([*predecessors, version.number])
-        self.client.set_registered_model_tag(version.kind, "succession", succession)
+        self._note_succession(version, predecessors)
         self.withdraw("challenger", version)
+
+    def reinstate(self, version: Version, predecessors: list[int]) -> None:
+        """The alias moves last: cut short, this has changed nothing."""
+        self._note_succession(version, predecessors)
+        self.point("champion", version)
 
     def withdraw(self, alias: Alias, version: Version) -> None:
         """See that a version does not hold an alias."""
@@ -181,8 +185,12 @@ class Registry:
     def remove(self, version: Version) -> None:
         """Delete a version and its model's files. Its run keeps the metrics and the card."""
         files = self.client.get_run(version.run_id).info.artifact_uri
-        self.client.delete_model_version(version.kind, str(version.number))
         get_artifact_repository(files, tracking_uri=self.url).delete_artifacts("model")
+        self.client.delete_model_version(version.kind, str(version.number))
+
+    def _note_succession(self, version: Version, predecessors: list[int]) -> None:
+        succession = json.dumps([*predecessors, version.number])
+        self.client.set_registered_model_tag(version.kind, "succession", succession)
 
     def _pyfunc(self, version: Version) -> mlflow.pyfunc.PyFuncModel:
         source = self.client.get_model_version_download_uri(version.kind, str(version.number))
