@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 30
 LONGEST_LINE = 500
+MAY_REPEAT = "\n\nAn earlier attempt to send this was not confirmed, so you may have it already."
 
 
 def queue_digests(connection: sa.Connection, settings: AlertsSettings) -> None:
@@ -31,12 +32,14 @@ def send_outbox(records: sa.Engine, settings: AlertsSettings) -> None:
         waiting = outbox.waiting(connection)
     for name, route in settings.routes.items():
         for message in (message for message in waiting if message.route == name):
-            problem = send(route, message.subject, message.body)
             with records.begin() as connection:
-                outbox.record_attempt(connection, message, sent=problem is None)
-            if problem:
+                outbox.record_attempt(connection, message)
+            body = message.body + (MAY_REPEAT if message.failures else "")
+            if problem := send(route, message.subject, body):
                 log.warning('Route "%s": %s. Its alerts wait in the outbox.', name, problem)
                 break
+            with records.begin() as connection:
+                outbox.record_sent(connection, message)
             log.info('Sent to route "%s": %s', name, message.subject)
 
 

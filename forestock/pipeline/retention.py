@@ -4,14 +4,18 @@ import shutil
 from collections.abc import Sequence
 from datetime import timedelta
 
+from forestock.core.files import DRAFTS
 from forestock.core.settings.retention import RetentionSettings
 from forestock.pipeline.monitoring import prune_reports
 from forestock.pipeline.runs import Run, StoredRun
+from forestock.pipeline.workspace import Workspace
 from forestock.records import alerts, runs
 from forestock.records.pruning import prune_alerts
 from forestock.records.runs import RunRecord
 from forestock.training.registry.kind import Kind
 from forestock.training.registry.registry import Registry
+
+WRITTEN_UNDER_LOCK = ("warehouse", "features", "runs", "evidently")
 
 
 def tidy(run: Run) -> None:
@@ -25,11 +29,11 @@ def tidy(run: Run) -> None:
     kept |= set(shown[-2:])
     kept |= set([each.id for each in present if each.backfill][-settings.daily_runs :])
     kept |= {record.id for record in present if record.id >= run.id}
-    for record in present:
-        if record.id not in kept:
-            with workspace.records.begin() as connection:
+    with workspace.records.begin() as connection:
+        for record in present:
+            if record.id not in kept:
                 runs.update(connection, record, removed=True)
-            shutil.rmtree(StoredRun(workspace, record).folder, ignore_errors=True)
+    _sweep(workspace)
     prune_reports(workspace, kept)
     prune_models(run.registry, [record for record in present if record.id in kept], settings)
     run.features.prune()
@@ -37,6 +41,17 @@ def tidy(run: Run) -> None:
     day = min(run.as_of, workspace.today()) - timedelta(settings.alert_days)
     with workspace.records.begin() as connection:
         prune_alerts(connection, day)
+
+
+def _sweep(workspace: Workspace) -> None:
+    """Delete the files of removed runs, and the drafts of writers that were killed."""
+    with workspace.records.connect() as connection:
+        removed = [record for record in runs.all_runs(connection) if record.removed]
+    for record in removed:
+        shutil.rmtree(StoredRun(workspace, record).folder, ignore_errors=True)
+    for name in WRITTEN_UNDER_LOCK:
+        for draft in (workspace.root / name).rglob(DRAFTS):
+            draft.unlink(missing_ok=True)
 
 
 def runs_to_keep(complete: Sequence[RunRecord], settings: RetentionSettings) -> set[int]:

@@ -1,7 +1,7 @@
 """A planner's decisions: approved suggestions and forecast overrides. None is ever deleted."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import date
 from enum import StrEnum
 from typing import Any
@@ -135,6 +135,10 @@ def add_approvals(connection: sa.Connection, approved: Iterable[Approval]) -> li
 
 
 def add_override(connection: sa.Connection, override: Override) -> int:
+    """One that repeats the newest is that one: its author could not tell that it was stored."""
+    for newest in overrides_in_force(connection, override.starts)[-1:]:
+        if newest.id is not None and newest == replace(override, id=newest.id):
+            return newest.id
     return _add(connection, overrides, override)
 
 

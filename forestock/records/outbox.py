@@ -37,6 +37,7 @@ class Message:
     subject: str
     body: str
     failures: int
+    """Earlier attempts that were refused, or whose end is not known."""
 
 
 def untold(connection: sa.Connection, route: str) -> list[Alert]:
@@ -66,6 +67,14 @@ def waiting(connection: sa.Connection) -> list[Message]:
     return [Message(*row) for row in connection.execute(query.where(outbox.c.sent.is_(None)))]
 
 
-def record_attempt(connection: sa.Connection, message: Message, *, sent: bool) -> None:
-    outcome = {"sent": now()} if sent else {"failures": outbox.c.failures + 1}
-    connection.execute(outbox.update().where(outbox.c.id == message.id).values(outcome))
+def record_attempt(connection: sa.Connection, message: Message) -> None:
+    """An attempt counts as a failure from its start, since a killed sender records nothing."""
+    _update(connection, message, failures=message.failures + 1)
+
+
+def record_sent(connection: sa.Connection, message: Message) -> None:
+    _update(connection, message, failures=message.failures, sent=now())
+
+
+def _update(connection: sa.Connection, message: Message, **values: object) -> None:
+    connection.execute(outbox.update().where(outbox.c.id == message.id).values(values))

@@ -131,7 +131,8 @@ def test_pruning_spares_what_is_open_recent_unsent_or_still_out_of_stock(connect
     for alert in report(connection, 0, *map(short, names)):
         outbox.enqueue(connection, "buyers", alert.sku, "", [alert])
     for message in outbox.waiting(connection):
-        outbox.record_attempt(connection, message, sent=message.subject != "unsent")
+        if message.subject != "unsent":
+            outbox.record_sent(connection, message)
     stockouts.track(connection, {("old", "main"), ("out", "main")}, set(), MONDAY + timedelta(1))
     stockouts.track(connection, {("out", "main")}, set(), MONDAY + timedelta(2))
     report(connection, 2, short("recent"), short("open"))

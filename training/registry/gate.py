@@ -28,6 +28,7 @@ class Gate:
         with self.registry.lock:
             earlier, champion = version.decision, self._champion_number(version.kind)
             if champion == version.number:
+                self.registry.withdraw("challenger", version)  # A killed promotion leaves it.
                 return Decision(version.kind, champion, Outcome.PROMOTED, ("It was already.",))
             if earlier.outcome is Outcome.AWAITING_APPROVAL and earlier.against == champion:
                 self.registry.verify(version)
@@ -49,9 +50,13 @@ class Gate:
                 raise WorkspaceError(f"There is no earlier {kind} champion to go back to.")
             previous, current = (self.registry.version(kind, number) for number in succession[-2:])
             self.registry.verify(previous)
-            self.registry.crown(previous, succession[:-2])
-            reasons = (f"Rolled back to version {previous.number}.", *current.decision.reasons)
-            self._settle(current, Outcome.ROLLED_BACK, reasons)
+            why = f"Rolled back to version {previous.number}."
+            reasons = tuple(dict.fromkeys([why, *current.decision.reasons]))
+            self.registry.record(
+                Decision(kind, current.number, Outcome.ROLLED_BACK, reasons, previous.number)
+            )
+            self.registry.withdraw("challenger", current)
+            self.registry.reinstate(previous, succession[:-2])
             return previous
 
     def _decide(self, version: Version, contest: Contest, approved: bool) -> Decision:
