@@ -1,80 +1,97 @@
 """The workspace cycle on a daily case: the first run, a further day, and that day again.
 
-The last day of the case's sales is held back, and loaded as the further day. The script fails if
-that day trains a model, or if repeating it changes a file or a forecast.
+Stock, open orders and buying terms are simulated. The case's last day is held back, and loaded as
+the further day. The script fails if that day trains a demand model, or if repeating it changes a
+file or a forecast.
 """
 
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from cycle_inputs import DAY, Exports
 from measure import FORESTOCK, Measurement, measure, parser_for
 
-TABLES = ("sales", "items", "locations", "prices", "events")
+from forestock.data.reading import read_table
+from forestock.pipeline import ingest
+from forestock.pipeline.workspace import Workspace
+from forestock.records.batches import Batch, State
+
+FOLDERS = ("warehouse", "features/offline", "runs", "mlflow/artifacts", "evidently")
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--case", default="m5")
+    parser.add_argument("--times", type=int, default=1, help="tile the history so many times")
+    parser.add_argument(
+        "--days", type=int, default=0, help="days that came as batches of their own"
+    )
     arguments = parser.parse_args()
     case = arguments.shared / "cases" / arguments.case
     with tempfile.TemporaryDirectory() as scratch:
-        run_case(case, Path(scratch))
+        print(f"{case.name}, with simulated supply and the history tiled {arguments.times} times")
+        steps = shown(time_cycle(case, Path(scratch), arguments.times, days=arguments.days))
+        print(f"{'a day in all':28} {day_seconds(steps):.1f} s")
+        check_repeat(Path(scratch))
 
 
-def run_case(case: Path, scratch: Path) -> None:
-    workspace = scratch / "workspace"
+def time_cycle(
+    case: Path, folder: Path, times: int = 1, *, copies: int = 1, days: int = 0
+) -> Iterator[tuple[str, Measurement]]:
+    """Build `folder / "workspace"`. The labels of the further day's steps start with "day:"."""
+    exports, root = Exports(case, times, copies), folder / "workspace"
+    workspace = Workspace.create(root, {"schedule": {"live": False, "settle_seconds": 0}})
+    exports.write_history(root / "inbox", exports.last_day - days * DAY)
+    yield "ingest of the history", measure(*FORESTOCK, "ingest", cwd=root)
+    for day in pd.date_range(end=exports.last_day - DAY, periods=days):
+        store_day(workspace, exports, day)
+    yield "first run, with training", measure(*FORESTOCK, "run", cwd=root)
+    exports.write_day(root / "inbox", exports.last_day)
+    yield "day: ingest", measure(*FORESTOCK, "ingest", cwd=root)
+    yield "day: run", measure(*FORESTOCK, "run", cwd=root)
 
-    def forestock(label: str, *arguments: str | Path) -> Measurement:
-        result = measure(*FORESTOCK, *arguments, cwd=workspace)
-        print(f"{label:24} {result}", flush=True)
-        return result
 
-    files = {path.stem: path for path in case.iterdir() if path.stem in TABLES}
-    # In another process, since a command's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1) as pool:
-        files["sales"], last_day = pool.submit(split_last_day, files["sales"], scratch).result()
-    workspace.mkdir()
-    forestock("init", "init")
-    for table in filter(files.get, TABLES):
-        forestock(f"ingest {table}", "ingest", table, files[table])
-    forestock("first run, with training", "run")
+def store_day(workspace: Workspace, exports: Exports, day: pd.Timestamp) -> None:
+    """As if its three files had been loaded the next morning, but without validating them."""
+    morning = (day + DAY).tz_localize("UTC").to_pydatetime()
+    for table, rows in exports.day(day).items():
+        batch = Batch(table, f"{day:%Y-%m-%d}", State.LOADED, known_at=morning)
+        ingest.store(workspace, batch, read_table(table, rows.reset_index(drop=True)).frame)
 
-    day = [forestock("ingest one day", "ingest", "sales", last_day), forestock("next run", "run")]
-    print(f"{'a day in all':24} {sum(step.seconds for step in day):.1f} s")
-    forestock("export", "export", "forecasts", "--output", scratch / "once.parquet")
-    once = pd.read_parquet(scratch / "once.parquet")
+
+def shown(steps: Iterator[tuple[str, Measurement]]) -> dict[str, Measurement]:
+    results = {}
+    for label, result in steps:
+        print(f"{label:28} {result}, {result.cpu_seconds:.1f} s of CPU", flush=True)
+        results[label] = result
+    return results
+
+
+def day_seconds(steps: dict[str, Measurement]) -> float:
+    return sum(step.seconds for label, step in steps.items() if label.startswith("day:"))
+
+
+def check_repeat(folder: Path) -> None:
+    root = folder / "workspace"
+
+    def forecasts() -> pd.DataFrame:
+        measure(*FORESTOCK, "export", "forecasts", "--output", folder / "f.parquet", cwd=root)
+        return pd.read_parquet(folder / "f.parquet")
+
+    def files() -> dict[Path, int]:
+        paths = (path for name in FOLDERS for path in (root / name).rglob("*"))
+        return {path: path.stat().st_mtime_ns for path in paths}
+
+    once, before = forecasts(), files()
     if set(once["model_version"]) != {1}:
         sys.exit("The further day was not scored by the first champion.")
-
-    before = stored_files(workspace)
-    forestock("the same run again", "run")
-    forestock("export", "export", "forecasts", "--output", scratch / "twice.parquet")
-    if stored_files(workspace) != before or not once.equals(
-        pd.read_parquet(scratch / "twice.parquet")
-    ):
+    print(f"{'the same run again':28} {measure(*FORESTOCK, 'run', cwd=root)}")
+    if files() != before or not once.equals(forecasts()):
         sys.exit("Running the day again changed something.")
-    print("The further day trained nothing, and running it again changed nothing.")
-    for folder in ("runs/000002", "features", "mlflow", "evidently"):
-        size = sum(path.stat().st_size for path in (workspace / folder).rglob("*"))
-        print(f"{folder:24} {size / 1e6:.0f} MB")
-
-
-def split_last_day(path: Path, scratch: Path) -> tuple[Path, Path]:
-    sales = pd.read_parquet(path, read_dictionary=["sku", "location"])
-    last = sales["date"] == sales["date"].max()
-    history, day = scratch / "history.parquet", scratch / "day.parquet"
-    sales[~last].to_parquet(history, index=False)
-    sales[last].to_parquet(day, index=False)
-    return history, day
-
-
-def stored_files(workspace: Path) -> dict[Path, int]:
-    folders = ("runs", "features", "mlflow/artifacts", "evidently", "warehouse")
-    paths = (path for folder in folders for path in (workspace / folder).rglob("*"))
-    return {path: path.stat().st_mtime_ns for path in paths}
+    print("The further day trained no demand model, and running it again changed nothing.")
 
 
 if __name__ == "__main__":
