@@ -131,15 +131,23 @@ def status(
     as_of: JudgedOn = None,
     workspace: WorkspaceOption = Path(),
 ) -> None:
-    """Show the state of the data, the last run and the alerts."""
+    """Show the state of the services, the data, the last run and the alerts."""
+    from forestock.core.settings.root import find_workspace, load_settings
     from forestock.pipeline import status as report
+    from forestock.pipeline.services import check_services
     from forestock.pipeline.workspace import Workspace
 
-    opened = Workspace.open(workspace)
-    lines = (
-        report.ledger_lines(opened) if batches else report.status(opened, as_of and as_of.date())
-    )
-    typer.echo("\n".join(lines))
+    if batches:
+        typer.echo("\n".join(report.ledger_lines(Workspace.open(workspace))))
+        return
+    services = check_services(load_settings(find_workspace(workspace)).services)
+    if services:
+        typer.echo("\n".join([*report.service_lines(services), ""]))
+    failed = {service.setting for service in services if service.problem}
+    if "records_url" not in failed:
+        typer.echo("\n".join(report.status(Workspace.open(workspace), as_of and as_of.date())))
+    if failed:
+        raise typer.Exit(1)
 
 
 def _moment(text: str | None) -> datetime | None:

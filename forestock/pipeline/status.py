@@ -5,6 +5,7 @@ from datetime import date
 
 from forestock.data.inbox import Inbox
 from forestock.pipeline.feeds import Feed, feeds
+from forestock.pipeline.services import Health
 from forestock.pipeline.workspace import Workspace
 from forestock.records import alerts, batches, outbox, runs
 from forestock.records.batches import Batch, State
@@ -32,6 +33,14 @@ def status(workspace: Workspace, as_of: date | None = None) -> Iterator[str]:
         yield f"In the inbox: {file.path.name}" + ("" if file.table else ", for no known table")
     if (docs := workspace.root / "data-docs" / "index.html").exists():
         yield f"Data Docs: {docs}"
+
+
+def service_lines(services: Sequence[Health]) -> Iterator[str]:
+    rows = [
+        [each.name, f"FAILED (services.{each.setting}): {each.problem}." if each.problem else "ok"]
+        for each in services
+    ]
+    return _aligned(rows)
 
 
 def ledger_lines(workspace: Workspace) -> Iterator[str]:
