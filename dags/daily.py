@@ -17,7 +17,8 @@ def features_dag(deployment: Deployment) -> DAG:
         day = _received(data).get("as_of")
         _send(features, deployment.answer("stage", "features", *as_of(day)))
 
-    with deployment.dag("features", "Pin a run, and store its features in Feast.", [data]) as dag:
+    description = "Pin a run, and store its features in Feast."
+    with deployment.dag("features", description, deployment.on_each_event(data)) as dag:
         snapshot()
     return dag
 
@@ -30,7 +31,7 @@ def scoring_dag(deployment: Deployment) -> DAG:
         _send(forecasts, deployment.answer("stage", "score", "--run", _run_id(features)))
 
     description = "Forecast with the champion, assess risks, plan orders and publish."
-    with deployment.dag("scoring", description, [features]) as dag:
+    with deployment.dag("scoring", description, deployment.on_each_event(features)) as dag:
         score()
     return dag
 
@@ -48,7 +49,7 @@ def monitoring_dag(deployment: Deployment) -> DAG:
         deployment.run("retraining-due")
 
     description = "Measure drift and accuracy, and send alerts."
-    with deployment.dag("monitoring", description, [forecasts]) as dag:
+    with deployment.dag("monitoring", description, deployment.on_each_event(forecasts)) as dag:
         monitor() >> ask_for_retraining()
     return dag
 

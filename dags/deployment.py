@@ -4,16 +4,18 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from airflow.sdk import (
     DAG,
     Asset,
     AssetOrTimeSchedule,
+    AssetTriggeredTimetable,
     Context,
     CronTriggerTimetable,
     get_current_context,
@@ -21,7 +23,7 @@ from airflow.sdk import (
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from forestock.cli.options import EXIT_NOTHING_TO_DO, EXIT_REFUSED
-from forestock.core.settings.root import Settings, find_workspace, load_settings
+from forestock.core.settings.root import Settings
 
 STANDARD_OUTPUT = 1
 """Where a command's notices go. Airflow would log each line of standard error as an error."""
@@ -36,11 +38,8 @@ class Deployment:
     workspace: Path
     prefix: str
     settings: Settings
-
-    @classmethod
-    def of(cls, folder: Path, prefix: str) -> Self:
-        workspace = find_workspace(folder)
-        return cls(workspace, prefix, load_settings(workspace))
+    executable: str | Path | None
+    default_args: Mapping[str, Any]
 
     def asset(self, name: str) -> Asset:
         return Asset(f"{self.prefix}_{name}")
@@ -52,6 +51,10 @@ class Deployment:
         moment = context.get("logical_date") or context["dag_run"].run_after
         day = moment.astimezone(ZoneInfo(self.settings.business.timezone)).date()
         return str(day) if self.settings.schedule.live else None
+
+    def on_each_event(self, asset: Asset) -> AssetTriggeredTimetable:
+        """One run for each, whatever Airflow's own setting: every event may be another day's."""
+        return AssetTriggeredTimetable(assets=[asset], batch_asset_events=False)
 
     def on_event_or_at(self, asset: str, cron: str) -> AssetOrTimeSchedule:
         clock = CronTriggerTimetable(
@@ -67,6 +70,7 @@ class Deployment:
             f"{self.prefix}_{name}",
             description=description,
             schedule=schedule,
+            # The `catch_up` task does it, from the records, which outlive Airflow's history.
             catchup=False,
             max_active_runs=1,
             is_paused_upon_creation=False,
@@ -79,6 +83,7 @@ class Deployment:
                 "on_failure_callback": self.report_failure,
                 "on_success_callback": self.report_success,
                 "on_skipped_callback": self.report_success,
+                **self.default_args,
             },
         )
 
@@ -87,16 +92,21 @@ class Deployment:
 
         It needs a process of its own: process pools crash inside a scheduled task.
         """
-        # Tasks queue for the workspace's lock until their time-out, instead of failing.
-        patience = str(self.settings.schedule.timeout_minutes * 60)
+        environment = os.environ | {
+            "FORESTOCK_WORKSPACE": str(self.workspace),
+            # Tasks queue for the workspace's lock until their time-out, instead of failing.
+            "FORESTOCK_SCHEDULE__LOCK_WAIT_SECONDS": str(
+                self.settings.schedule.timeout_minutes * 60
+            ),
+        }
+        command = [sys.executable, "-P", "-m", "forestock"]
+        if self.executable:
+            command = [str(self.executable)]
+            environment.pop("PYTHONPATH", None)  # Airflow's libraries would hide its own.
         finished = subprocess.run(
-            [sys.executable, "-P", "-m", "forestock", *arguments],
+            [*command, *arguments],
             cwd=self.workspace,
-            env=os.environ
-            | {
-                "FORESTOCK_WORKSPACE": str(self.workspace),
-                "FORESTOCK_SCHEDULE__LOCK_WAIT_SECONDS": patience,
-            },
+            env=environment,
             stdout=subprocess.PIPE,
             stderr=STANDARD_OUTPUT,
             text=True,
@@ -119,14 +129,8 @@ class Deployment:
             self.run("alerts", "check", "--failed", _task_name(context))
 
     def report_success(self, context: Context) -> None:
-        """Resolve the task's alert, if it has one. Most have none, and need no subprocess."""
-        from forestock.pipeline.workspace import Workspace
-        from forestock.records.alerts import unresolved
-
-        with Workspace.open(self.workspace).records.connect() as connection:
-            failing = any(alert.key == _task_name(context) for alert in unresolved(connection))
-        if failing:
-            self.run("alerts", "check", "--succeeded", _task_name(context))
+        """Resolve the task's alert, if it has one."""
+        self.run("alerts", "check", "--succeeded", _task_name(context))
 
 
 def as_of(day: str | None) -> list[str]:

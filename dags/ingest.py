@@ -31,6 +31,11 @@ def ingest_dag(deployment: Deployment) -> DAG:
     at, data = deployment.settings.schedule.daily_at, deployment.asset("data")
 
     @task
+    def catch_up() -> None:
+        """Skipped unless days were missed."""
+        deployment.run("catch-up")
+
+    @task(trigger_rule="all_done")  # No earlier day may cost today's run.
     def ingest() -> None:
         deployment.run("ingest")
 
@@ -42,8 +47,8 @@ def ingest_dag(deployment: Deployment) -> DAG:
 
     with deployment.dag(
         "ingest",
-        "Validate and load new batches, and check that the feeds are fresh.",
+        "Make up for missed days, load new batches, and check that the feeds are fresh.",
         deployment.on_event_or_at("inbox", f"{at.minute} {at.hour} * * *"),
     ) as dag:
-        ingest() >> check()
+        catch_up() >> ingest() >> check()
     return dag

@@ -132,8 +132,8 @@ def check(
     from forestock.pipeline.alerting import note_task, watch
 
     opened = _open(workspace)
-    if succeeded:
-        note_task(opened, succeeded, failed=False)
+    if succeeded and not note_task(opened, succeeded, failed=False) and not (failed or as_of):
+        return  # Every scheduled task ends with this, and most have no alert to resolve.
     if failed:
         note_task(opened, failed, failed=True)
     watch(opened, as_of.date() if as_of else None)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from forestock.cli.as_of import AsOfOption
-from forestock.cli.options import WorkspaceOption
+from forestock.cli.options import EXIT_NOTHING_TO_DO, WorkspaceOption
 from forestock.pipeline.stages import Stage
 
 app = typer.Typer()
@@ -31,6 +31,17 @@ def run(as_of: AsOfOption = None, workspace: WorkspaceOption = Path()) -> None:
     from forestock.pipeline.cycle import run_day
 
     run_day(opened, as_of and as_of.date())
+
+
+@app.command()
+def catch_up(workspace: WorkspaceOption = Path()) -> None:
+    """Run the days since the published run, before today, in order. With none, exit with 99."""
+    from forestock.pipeline import catching_up
+    from forestock.pipeline.workspace import Workspace
+
+    if not catching_up.catch_up(Workspace.open(workspace)):
+        typer.echo("There is no day to catch up on.", err=True)
+        raise typer.Exit(EXIT_NOTHING_TO_DO)
 
 
 @app.command()

@@ -69,14 +69,16 @@ def watch(workspace: Workspace, as_of: date | None = None) -> None:
         delivery.send_outbox(workspace.records, settings)
 
 
-def note_task(workspace: Workspace, name: str, *, failed: bool) -> None:
-    """Record how a scheduled task that is no part of a run has ended. `watch` sends the alert."""
+def note_task(workspace: Workspace, name: str, *, failed: bool) -> bool:
+    """Record how a scheduled task has ended, and say whether that is news. `watch` sends it."""
     with _lock(workspace), workspace.records.begin() as connection:
         failing = {a.key for a in alerts.unresolved(connection) if a.kind == AlertKind.TASK}
+        is_news = failed != (name in failing)
         failing = failing | {name} if failed else failing - {name}
         findings = map(rules.failed_task, sorted(failing))
         settings = workspace.settings.alerts
         alerts.report(connection, AlertKind.TASK, findings, workspace.today(), settings)
+    return is_news
 
 
 def alerts_table(workspace: Workspace) -> "pd.DataFrame":

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pandas as pd
 
@@ -71,6 +71,25 @@ def collect(workspace: Workspace) -> list[Batch]:
     return taken
 
 
+def collect_by(workspace: Workspace, moment: datetime) -> None:
+    """Take the files in the inbox that were written by a past moment, as known at that moment.
+
+    A table's files wait if it has a later batch, so that what is loaded last still counts last.
+    """
+    inbox = Inbox(workspace.root, 0)
+    with workspace.lock():
+        inbox.finish_moving()
+        ready = inbox.ready()
+        for table in LOADING_ORDER:
+            files = [file for file in ready.get(table, []) if file.modified <= moment.timestamp()]
+            later = (
+                batch.known_at and batch.known_at > moment for batch in workspace.loaded(table)
+            )
+            if files and not any(later):
+                with suppress(_StillBeingWrittenError):
+                    _take(workspace, inbox, table, files, moment)
+
+
 def ingest_query(workspace: Workspace, table: str, *, force: bool = False) -> Batch:
     """Load a table from its query: sales from a little before their end, other tables whole."""
     contract_for(table)
@@ -118,7 +137,13 @@ def check_feeds(workspace: Workspace, as_of: date | None) -> Verdict:
         return run_checkpoint(workspace, "feeds", f"feeds-{as_of or workspace.today()}", checks)
 
 
-def _take(workspace: Workspace, inbox: Inbox, table: str, files: Sequence[Arrival]) -> Batch:
+def _take(
+    workspace: Workspace,
+    inbox: Inbox,
+    table: str,
+    files: Sequence[Arrival],
+    known_at: datetime | None = None,
+) -> Batch:
     paths = [file.path for file in files]
 
     def read_unless_changed() -> Reading:
@@ -128,7 +153,7 @@ def _take(workspace: Workspace, inbox: Inbox, table: str, files: Sequence[Arriva
             _require_unchanged(inbox, files)
 
     try:
-        batch = Batch(table, ingest.name_of(paths), State.LOADED)
+        batch = Batch(table, ingest.name_of(paths), State.LOADED, known_at=known_at)
         batch = ingest.receive(workspace, batch, read_unless_changed)
         folder = workspace.root / "archive" / f"{batch.id}-{table}"
     except BatchRefusedError as refusal:

@@ -1,8 +1,9 @@
 """The `[schedule]` section. Times are on the clock of the business's time zone."""
 
 from datetime import time
+from typing import Annotated
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from forestock.core.settings.business import Weekday
 from forestock.core.settings.section import Section
@@ -15,6 +16,8 @@ class ScheduleSettings(Section):
     retrain_at: time = time(2)
     live: bool = True
     """False for a history that has ended: runs are as of its end, and no feed is ever late."""
+    catch_up_days: Annotated[int, Field(ge=0, le=366)] = 14
+    """How far back days without a run are made up for."""
     inbox_minutes: PositiveFloat = 5
     """How often the inbox is looked at."""
     settle_seconds: NonNegativeFloat = 30
