@@ -2,6 +2,7 @@
 
 import glob
 import io
+import json
 import warnings
 from collections.abc import Collection, Sequence
 from contextlib import redirect_stdout
@@ -116,16 +117,19 @@ def _configuration(folder: Path, registry_url: str | None, online_url: str | Non
     else:
         settings["registry"] = {"registry_store_type": REGISTRY_FILE, "path": settings["registry"]}
     if online_url:
-        settings["online_store"] = {"type": "redis", "connection_string": _redis(online_url)}
+        # Otherwise Feast skips a row no newer than the stored one, such as a corrected day's.
+        redis = {"type": "redis", "skip_dedup": True}
+        settings["online_store"] = redis | {"connection_string": _redis(online_url)}
     return RepoConfig(**settings, repo_path=folder)
 
 
 def _redis(url: str) -> str:
-    """Feast's spelling of a `redis://` URL."""
+    """Feast's spelling of a `redis://` URL. It splits at commas, and reads values as JSON."""
     from redis.connection import parse_url
 
     options = parse_url(url)
     address = f"{options.pop('host', 'localhost')}:{options.pop('port', 6379)}"
     if options.pop("connection_class", None):
-        options["ssl"] = "true"
-    return ",".join([address, *(f"{name}={value}" for name, value in options.items())])
+        options["ssl"] = True
+    pairs = (f"{name}={json.dumps(value)}" for name, value in options.items())
+    return ",".join([address, *(pair.replace(",", r"\u002c") for pair in pairs)])
