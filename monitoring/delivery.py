@@ -58,12 +58,16 @@ def digest(alerts: Sequence[Alert], lines: int) -> tuple[str, str]:
 
 def send(route: Route, subject: str, body: str) -> str | None:
     """Deliver plain text now. Returns what went wrong, in words that hold no part of the URL."""
-    from apprise import Apprise, NotifyFormat, NotifyType
+    from apprise import Apprise, NotifyFormat, NotifyType, OverflowMode
 
     with _logging_off():
         service = Apprise()
         if not service.add(route.url.get_secret_value()):
             return "its url is not one that Apprise knows"
+        for target in service:
+            # Left whole, a long digest would be refused for ever, and hold up those behind it.
+            if target.overflow_mode is OverflowMode.UPSTREAM:
+                target.overflow_mode = OverflowMode.SPLIT
         delivered = service.notify(
             body, subject, NotifyType.WARNING, NotifyFormat.TEXT, timeout=TIMEOUT_SECONDS
         )

@@ -133,3 +133,13 @@ def test_an_item_name_stays_text_in_mail(records, mail):
     assert " ".join(name.split()) in plain.get_body(["plain"]).get_content()
     assert "&lt;b&gt;Größe" in html.get_body(["html"]).get_content()
     assert plain["Cc"] is html["Cc"] is None
+
+
+def test_a_digest_too_long_for_its_service_arrives_in_parts(records, webhook):
+    webhook.start()
+    mattermost, longest = f"mmost://127.0.0.1:{webhook.server_port}/token", 4000
+    skus = [f"{number:02}" + " long name" * 40 for number in range(20)]
+    morning(records, routes(chat=mattermost), 0, *map(short, skus))
+    parts = [call["text"] for call in webhook.received]
+    assert max(map(len, parts)) <= longest
+    assert "".join(parts).count("Alert ") == len(skus)
