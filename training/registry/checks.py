@@ -9,6 +9,9 @@ from forestock.core.arrays import Floats
 from forestock.core.settings.promotion import PromotionSettings
 from forestock.training.registry.contest import Trial
 
+LARGEST_CHANCE_RISE = 0.5
+"""A rise in one unit alone has a t of 1 whatever its size, so noise cannot excuse every rise."""
+
 
 @dataclass(frozen=True)
 class Check:
@@ -34,7 +37,7 @@ class Gain:
 
     def within(self, tolerance: float) -> bool:
         """Whether any rise in loss is small, or could be noise."""
-        return -self.share <= max(tolerance, self.noise)
+        return -self.share <= max(tolerance, min(self.noise, LARGEST_CHANCE_RISE))
 
     def __str__(self) -> str:
         return f"{abs(self.share):.1%} {'lower' if self.share >= 0 else 'higher'}"

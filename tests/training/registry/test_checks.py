@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from forestock.core.settings.promotion import PromotionSettings
-from forestock.training.registry.checks import Gain, beats_champion
+from forestock.training.registry.checks import Gain, beats_champion, matches_champion
 from forestock.training.registry.contest import Trial
 
 RULES = PromotionSettings()
@@ -41,3 +41,10 @@ def test_a_win_overall_does_not_excuse_worse_calibration():
 
 def test_a_loss_that_is_not_a_number_never_wins():
     assert failures(Trial(LOSS * np.nan, 0, 0), Trial(LOSS, 0, 0))
+
+
+@pytest.mark.parametrize("series", [1, 200])
+def test_a_refit_that_blows_up_on_one_series_is_not_excused_as_noise(series):
+    champion, refit = LOSS[:series], LOSS[:series].copy()
+    refit[0] *= 10_000
+    assert not matches_champion(Trial(refit, 0, 0), Trial(champion, 0, 0), RULES).passed
