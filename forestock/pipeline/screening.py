@@ -100,9 +100,8 @@ def _snapshot_checks(workspace: Workspace, table: str, rows: pd.DataFrame) -> It
         # Raises now, rather than in the next run, if the rows need a location and lack one.
         snapshot: dict[str, Any] = {table: rows}
         located(Tables(workspace.warehouse.totals(sales), **snapshot))
-    if earlier := workspace.loaded(table):
-        standing = workspace.warehouse.rows(earlier[-1])
-        yield from snapshot_check(table, rows, standing, workspace.settings.validation)
+    earlier = map(workspace.warehouse.rows, reversed(workspace.loaded(table)))
+    yield snapshot_check(table, rows, earlier, workspace.settings.validation)
 
 
 def _item_checks(workspace: Workspace, table: str, rows: pd.DataFrame) -> Iterator[Check]:

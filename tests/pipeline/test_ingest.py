@@ -188,3 +188,17 @@ def test_data_docs_keep_only_the_latest_results(shop, monkeypatch):
         ingest(shop, "sales", [sales(number)])
     pages = shop.root.glob("data-docs/validations/*/*/*/*.html")
     assert sorted(page.parts[-3] for page in pages) == ["batch-3", "batch-4"]
+
+
+def test_a_late_line_beside_a_new_day_does_not_replace_its_whole_day(shop):
+    late = sales(66, stores=["south"], skus=SKUS[:1])
+    with pytest.raises(BatchRefusedError, match=f"a few lines.*{day(66)} at south"):
+        ingest(shop, "sales", [pd.concat([late, sales(70)])])
+
+
+def test_each_location_s_stock_is_held_to_its_own_last_count(shop):
+    for store in STORES:
+        add(shop, "inventory", stock(stores=[store]))
+    cut_short = stock(40.0)[: len(SKUS) + 2]
+    with pytest.raises(BatchRefusedError, match=r"2 lines in stock at south, where .* had 12"):
+        ingest(shop, "inventory", [cut_short])

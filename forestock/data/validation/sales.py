@@ -33,6 +33,7 @@ def sales_checks(
     new = periods > past.year[-1]
     deciding = next((some for some in (new & finished, finished) if some.any()), ~finished)
     yield from _dates(periods[new], past)
+    yield _sent_again(totals, past, settings.volume_factor)
     yield from _locations(totals, past, periods[new & deciding], settings)
     if len(past.year) >= FEWEST_PERIODS and len(periods):
         yield from _volume(Volumes(totals, past, periods), deciding, settings.volume_factor)
@@ -58,6 +59,20 @@ def _dates(new: Ints, past: Rhythm) -> Iterator[Check]:
             minimum=1,
             refuses=False,
         )
+
+
+def _sent_again(totals: pd.DataFrame, past: Rhythm, factor: float) -> Check:
+    """A line that was posted late, or an export that starts in mid-day, would erase its day."""
+    both = past.totals.merge(totals, on=["date", "location"], suffixes=("", "_new"))
+    both = both[both["lines"] >= TELLING_LINES]
+    labels = both["date"].astype(str) + " at " + both["location"]
+    return Check(
+        "lines against those they replace",
+        (both["lines_new"] / both["lines"]).set_axis(labels),
+        "It would replace all the sales of a date and location with a few lines: {examples}. "
+        "Send each date whole, or not at all.",
+        minimum=1 / factor,
+    )
 
 
 def _locations(

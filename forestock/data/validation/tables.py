@@ -1,6 +1,6 @@
 """Checks that a batch has rows, that its items are known, and that a snapshot is whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 import pandas as pd
@@ -53,27 +53,41 @@ def item_checks(
 
 
 def snapshot_check(
-    table: str, rows: pd.DataFrame, standing: pd.DataFrame, settings: ValidationSettings
-) -> Iterator[Check]:
-    """A snapshot that was cut short would have everything that it lacks bought again."""
-    if table == "inventory" and "location" in rows and "location" in standing:
-        standing = standing[standing["location"].isin(rows["location"])]
-    before, after = _open_lines(table, standing), _open_lines(table, rows)
+    table: str, rows: pd.DataFrame, earlier: Iterable[pd.DataFrame], settings: ValidationSettings
+) -> Check:
+    """A snapshot that was cut short would have everything that it lacks bought again.
+
+    `earlier` snapshots come newest first. Stock is held to the last count of each location.
+    """
+    after, before = _open_lines(table, rows), dict[str, int]()
+    for standing in earlier:
+        before = _open_lines(table, standing) | before
+        if after.keys() <= before.keys():
+            break
     what = "lines in stock" if table == "inventory" else "open lines"
-    if before >= TELLING_LINES:
-        yield Check(
-            f"{what} against the last snapshot",
-            single(after / before),
-            f"It has {after:,} {what}, where the last snapshot had {before:,}.",
-            minimum=1 / settings.volume_factor,
-        )
+    counts = {
+        f" at {place}": (lines, before.get(place, 0)) for place, lines in after.items() if place
+    }
+    if len(counts) != 1:
+        counts = {"": (sum(after.values()), sum(before.get(place, 0) for place in after))} | counts
+    shares = {
+        f"{lines:,} {what}{where}, where the last snapshot had {had:,}": lines / had
+        for where, (lines, had) in counts.items()
+        if had >= TELLING_LINES
+    }
+    observed, least = pd.Series(shares, dtype=float), 1 / settings.volume_factor
+    return Check(f"{what} against the last snapshot", observed, "It has {examples}.", minimum=least)
 
 
-def _open_lines(table: str, rows: pd.DataFrame) -> int:
+def _open_lines(table: str, rows: pd.DataFrame) -> dict[str, int]:
+    """By location, which is empty for orders, and for stock that names none."""
     if table == "orders":
-        return int((outstanding(rows) > 0).sum())
+        return {"": int((outstanding(rows) > 0).sum())}
     if table == "customer_orders":
-        return len(rows)
+        return {"": len(rows)}
     latest = rows.sort_values("date", kind="stable") if "date" in rows else rows
     latest = latest.drop_duplicates(latest.columns.intersection(["sku", "location"]), keep="last")
-    return int((latest["on_hand"] > 0).sum())
+    stocked = latest["on_hand"] > 0
+    if "location" not in rows or rows.empty:
+        return {"": int(stocked.sum())}
+    return stocked.groupby(latest["location"].astype(object).fillna("")).sum().to_dict()
