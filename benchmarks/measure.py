@@ -2,51 +2,67 @@
 
 import argparse
 import os
-import signal
+import shlex
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 FORESTOCK = [sys.executable, "-m", "forestock"]
+LAUNCH = [sys.executable, "-I", "-S", Path(__file__).resolve().with_name("launch.py")]
 
 
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
     gigabytes: float
+    """The peak of its largest process."""
     output: str
     stopped: bool = False
     """Whether it was ended for passing its time limit."""
+    cpu_seconds: float = 0
+    errors: str = ""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
+class CommandError(Exception):
+    """Its first line is the command, and the rest is the command's standard error."""
+
+
 def measure(
-    *command: str | Path, cwd: Path | None = None, limit_seconds: float | None = None
+    *command: str | Path,
+    cwd: Path | None = None,
+    limit_seconds: float | None = None,
+    status: int = 0,
 ) -> Measurement:
-    """Run a command to its end. Its standard error is shown only if it fails."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=cwd, stdout=output, stderr=errors)
-        timer = threading.Timer(limit_seconds or threading.TIMEOUT_MAX, process.terminate)
-        timer.daemon = True
-        timer.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        timer.cancel()
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        stopped = limit_seconds is not None and process.returncode == -signal.SIGTERM
-        if process.returncode and not stopped:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Measurement(seconds, usage.ru_maxrss * unit / 1e9, output.read(), stopped)
+    """Run a command to its end, at which it must exit with `status`."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        finished = subprocess.run(
+            [*LAUNCH, report.name, str(limit_seconds or 0), *command],
+            cwd=cwd,
+            env=user_environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        code, seconds, cpu_seconds, peak_bytes = map(float, report.read().split())
+    stopped = code < 0 and seconds >= (limit_seconds or float("inf"))
+    if code != status and not stopped:
+        shown = shlex.join(map(str, command))
+        raise CommandError(f"{shown} exited with {code:.0f}:\n{finished.stderr}")
+    return Measurement(
+        seconds, peak_bytes / 1e9, finished.stdout, stopped, cpu_seconds, finished.stderr
+    )
+
+
+def user_environment() -> dict[str, str]:
+    """Bytecode may be cached, and no OpenMP variable is set, as importing Forestock does."""
+    dropped = ("OMP_", "GOMP_", "KMP_", "PYTHONDONTWRITEBYTECODE")
+    return {name: text for name, text in os.environ.items() if not name.startswith(dropped)}
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
