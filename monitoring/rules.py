@@ -21,9 +21,11 @@ def shortages(risks: "pd.DataFrame") -> Iterator[Finding]:
     until someone orders, as the first notice foretold.
     """
     for risk in risks[risks["at_risk"]].itertuples():
+        name = getattr(risk, "description", None)
+        item = f"{risk.sku} ({name})" if name and isinstance(name, str) else risk.sku
         yield Finding(
             key=repr((risk.sku, risk.location)),
-            title=f"{risk.sku} at {risk.location}: {risk.reason}",
+            title=f"{item} at {risk.location}: {risk.reason}",
             action=risk.action,
             sku=risk.sku,
             location=risk.location,

@@ -86,6 +86,7 @@ _CONTRACTS = (
             "in_stock": Column(Kind.FLAG, default=True),
             "customer": _TEXT,
             "status": _TEXT,
+            "description": _TEXT,
         },
         key=("date", "sku", "location"),
         repeats=Repeats.ADD_UP,

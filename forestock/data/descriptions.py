@@ -42,6 +42,15 @@ def describe(series: pd.DataFrame, tables: Tables) -> pd.DataFrame:
     return described
 
 
+def descriptions_of(series: pd.DataFrame, tables: Tables) -> pd.Series:
+    """What `items` calls each series, or else what the sales do. Missing where neither says."""
+    sold_as = series["sku"].astype(object).map(tables.sold_as).astype(object)
+    if tables.items is None or "description" not in tables.items:
+        return sold_as
+    stated = describe(series, tables)["description"].set_axis(series.index)
+    return stated.where(stated.notna(), sold_as)
+
+
 def attributes_of(described: pd.DataFrame) -> pd.DataFrame:
     """The text columns that sort series into kinds, such as category, supplier or region."""
     text = described.select_dtypes(["object", "string", "category"])

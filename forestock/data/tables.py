@@ -1,6 +1,7 @@
 """A business's tables, once they have been read and checked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -28,3 +29,11 @@ class Tables:
     customer_orders: pd.DataFrame | None = None
     price_tiers: pd.DataFrame | None = None
     components: pd.DataFrame | None = None
+
+    @cached_property
+    def sold_as(self) -> dict[str, str]:
+        """Each sku's commonest description in the sales. A rare one may be a clerk's remark."""
+        if "description" not in self.sales:
+            return {}
+        counts = self.sales.groupby(["sku", "description"], observed=True).size()
+        return dict(counts.sort_values(kind="stable").index.tolist())

@@ -11,7 +11,7 @@ from forestock.core.errors import InputError
 from forestock.core.panel import Panel
 from forestock.core.settings.planning import PlanningSettings
 from forestock.core.settings.root import Settings, load_settings
-from forestock.data.descriptions import describe
+from forestock.data.descriptions import descriptions_of
 from forestock.data.history import last_day
 from forestock.data.reading import Source
 from forestock.data.tables import Tables
@@ -74,8 +74,8 @@ def plan(
 
 def with_descriptions(frame: pd.DataFrame, tables: Tables) -> pd.DataFrame:
     """Put each item's description, if there are any, after its code and location."""
-    if tables.items is not None and "description" in tables.items:
-        frame.insert(2, "description", describe(frame, tables)["description"].to_numpy())
+    if any(table is not None and "description" in table for table in (tables.items, tables.sales)):
+        frame.insert(2, "description", descriptions_of(frame, tables).to_numpy())
     return frame
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from forestock.core.arrays import Texts
 from forestock.core.frequency import Frequency
 from forestock.core.panel import SERIES, Panel
-from forestock.data.descriptions import attributes_of, describe
+from forestock.data.descriptions import attributes_of, describe, descriptions_of
 from forestock.pipeline.replanning import CurrentPlan
 from forestock.training.demand.patterns import demand_patterns
 from forestock.training.evaluation.segments import abc_classes
@@ -17,8 +17,10 @@ MOST_GROUP_VALUES = 2_000
 
 def labels_of(plan: CurrentPlan) -> pd.DataFrame:
     """A row of text for each series. A class in the user's own tables takes the place of ours."""
-    panel, described = plan.basis.run.panel, describe(plan.series, plan.basis.run.tables)
-    labels = described.reindex(columns=[*SERIES, "description"]).join(attributes_of(described))
+    panel, tables = plan.basis.run.panel, plan.basis.run.tables
+    described = describe(plan.series, tables)
+    labels = described[SERIES].assign(description=descriptions_of(described, tables))
+    labels = labels.join(attributes_of(described))
     labels["supplier"] = plan.orders["supplier"]
     classes = {
         "abc": abc_classes(panel),

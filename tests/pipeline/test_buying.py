@@ -29,6 +29,14 @@ def test_day_one_needs_only_sales_and_a_stock_list(sales, tmp_path):
     assert lines["defaults"]["007"] == "lead_time_days, service_level"
 
 
+def test_an_item_is_named_by_the_items_table_or_else_by_most_of_its_sales(sales):
+    named = sales.assign(Description=sales["sku"].map({"007": "Mug", "7": "Jug"}))
+    named.loc[named.index[-2:], "Description"] = ["damaged", None]
+    assert sorted(forestock.plan(named)["description"]) == ["Jug", "Mug"]
+    items = pd.DataFrame({"sku": ["007", "7"], "description": [None, "Water jug"]})
+    assert sorted(forestock.plan(named, items=items)["description"]) == ["Mug", "Water jug"]
+
+
 def test_a_slow_supplier_and_a_new_item_are_planned_for(sales, caplog):
     items = pd.DataFrame(
         {"sku": ["007", "new"], "lead_time_days": [112, 14], "launch": [None, "2025-06-16"]}

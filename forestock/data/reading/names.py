@@ -9,6 +9,7 @@ _ITEM = (
     "material number, material no, unique id, variant sku, lineitem sku, item, product, part, "
     "article, material, ean, upc, barcode"
 )
+_ITEM_NAME = "item description, product description, item name, product name"
 _ORDERED_UNITS = "order quantity, order qty, quantity ordered, qty ordered, ordered quantity, "
 
 _EVERYWHERE = {
@@ -40,7 +41,8 @@ _BY_TABLE = {
     "sales.sku": f"{_ITEM}, product name, item name, row labels",
     "sales.in_stock": "is in stock",
     "sales.status": "line status, order status, transaction type, document type",
-    "items.description": "item description, product description, item name, product name, name",
+    "sales.description": f"{_ITEM_NAME}, lineitem name",
+    "items.description": f"{_ITEM_NAME}, name",
     "items.lead_time_days": "lead time in days, lead days, lead time, lead time weeks, "
     "lead time in weeks, lead time months, lead time in months",
     "items.unit_cost": "cost, cost price, standard cost, purchase price",

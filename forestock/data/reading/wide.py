@@ -57,7 +57,7 @@ def attributes(
     findings.notes.append(f"{len(periods):,} periods across, from {first} to {last}")
     others = other_columns(CONTRACTS["sales"], sheet, places)
     # These would be read as terms. A column `id` tells series apart, and describes none.
-    reserved = {"id", *CONTRACTS["items"].columns} - {"description", "supplier"}
+    reserved = {"id", *CONTRACTS["items"].columns} - {"supplier"}
     words = {
         name: place
         for name, place in others.items()
