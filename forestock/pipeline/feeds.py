@@ -21,6 +21,8 @@ REGULAR = ("sales", "inventory", "orders", "customer_orders")
 """The tables that are expected to keep coming. Others are, if the settings give a cadence."""
 RECENT_DELIVERIES = 8
 FEWEST_GAPS = 3
+ENDED_DAYS = 90
+"""Sales this old are more likely a past history than a late feed."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Feed:
     @property
     def problem(self) -> str:
         every = "every day" if self.cadence_days == 1 else f"every {self.cadence_days} days"
-        return f"The {self.table} feed has had nothing since {self.last_day}. It is due {every}."
+        late = f"The {self.table} feed has had nothing since {self.last_day}. It is due {every}."
+        ended = " For a history that has ended, set `live = false` under [schedule]."
+        return late + (ended if self.table == "sales" and self.age_days > ENDED_DAYS else "")
 
 
 def feeds(workspace: Workspace, as_of: date | None) -> list[Feed]:

@@ -168,10 +168,24 @@ def _why_nothing_changes(workspace: Workspace, batch: Batch, rows: pd.DataFrame)
     # Old sales sent again must not undo a correction, but stock can return to an earlier level.
     earlier = workspace.loaded(batch.table)[0 if batch.table == "sales" else -1 :]
     if same := [other for other in earlier if other.digest == batch.digest]:
-        return f"these are the rows of batch {same[0].id} ({same[0].source})"
+        reason = f"these are the rows of batch {same[0].id} ({same[0].source})"
+        return reason + (_how_to_restore(workspace, same[0]) if batch.table == "sales" else "")
     if batch.table == "sales" and rows.empty and screening.has_been_closed(workspace, batch):
         return "it has no rows, and the days since the last sales are not days of trading"
     return None
+
+
+def _how_to_restore(workspace: Workspace, resent: Batch) -> str:
+    """The corrections that stand in the place of sales that were sent again, if there are any."""
+    warehouse, loaded = workspace.warehouse, workspace.loaded("sales")
+    standing = warehouse.totals(loaded).merge(warehouse.totals([resent])[["date", "location"]])
+    numbers = sorted({loaded[position - 1].id for position in standing["batch"]} - {resent.id})
+    if not numbers:
+        return ""
+    return (
+        f", and batch {', '.join(map(str, numbers))} has corrected them since. To go back to "
+        f"them, take the correction back: `forestock ingest --undo {numbers[-1]}`"
+    )
 
 
 def _say_what_is_replaced(workspace: Workspace, rows: pd.DataFrame) -> None:

@@ -128,7 +128,10 @@ def test_a_correction_says_what_it_replaces_and_the_old_file_cannot_undo_it(shop
     ingest(shop, "sales", [scaled(sales(70), 2)])
     assert f"replaces 36 earlier rows, of {day(70)}" in caplog.text
     corrected = shop.pin()
+    assert ingest(shop, "sales", [scaled(sales(70), 2)]).state is State.UNCHANGED
+    assert "--undo" not in caplog.text
     assert ingest(shop, "sales", [sales(70)]).state is State.UNCHANGED
+    assert "`forestock ingest --undo 3`" in caplog.text
     assert shop.pin() == corrected
 
 
