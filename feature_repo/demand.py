@@ -1,15 +1,18 @@
 """The features of demand, each a function of what was known at an origin.
 
 The history is read once, in order, into running averages; a snapshot is their state at an origin.
-A period after the origin has not been read yet, so it cannot leak.
+A period after the origin has not been read yet, so it cannot leak. Each partition of the series
+is read by itself, and the features that pool series are then reduced from all of them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from forestock.core.arrays import Floats, Ints
+from forestock.core.cluster import spread
 from forestock.core.frequency import Frequency
 from forestock.core.panel import Panel
 from forestock.feature_repo.peers import peer_keys, peer_labels
@@ -21,12 +24,15 @@ HALF_LIVES = {
     Frequency.MONTHLY: (0.7, 2, 4, 8, 18, 60),
 }
 """In periods, for each of `SPANS`."""
-SHORTER, SHORT, LONG, LONGER = 1, 2, 3, 4
+SHORT, LONGER = 2, 4
 
 BULK_ORDER = 8
 """A sale counts for at most this many times the largest of the series' usual sizes."""
 
-FEATURES = {
+GENERATIONS = 5
+"""How far back a chain of replaced items hands down its history."""
+
+OWN_FEATURES = {
     **{f"mean_{span}": f"Mean demand over the {span} span, bulk orders damped" for span in SPANS},
     **{f"selling_{span}": f"Share of periods with a sale, {span} span" for span in SPANS[1::2]},
     **{f"weekday_{day}": f"Mean demand on weekday {day} (Monday is 0)" for day in range(7)},
@@ -41,10 +47,13 @@ FEATURES = {
     "customers": "Mean number of customers in a period with a sale",
     "usual_price": "Mean price over the longer span",
     "price": "The latest price",
+}
+POOLED_FEATURES = {
     "item_mean": "Mean demand for the item across its locations",
     "item_trend": "The item's shorter mean over its longer, across its locations",
     "peer_mean": "Typical demand of a series in the group of peers",
 }
+FEATURES = OWN_FEATURES | POOLED_FEATURES
 FEATURE_NAMES = tuple(FEATURES)
 
 
@@ -53,29 +62,63 @@ def decay(frequency: Frequency) -> Floats:
     return (0.5 ** (1 / np.array(HALF_LIVES[frequency]))).astype(np.float32)
 
 
-def compute_features(history: Panel, origins: Sequence[int]) -> Iterator[Floats]:
-    """Yield the snapshot at each of the rising `origins`, with axes (feature, series)."""
+def compute_features(history: Panel, origins: Sequence[int]) -> Floats:
+    """The snapshots at rising `origins`, with axes (origin, feature, series)."""
+    snapshots = np.empty((len(origins), len(FEATURES), history.width), dtype=np.float32)
+    own, partitions = len(OWN_FEATURES), history.partitions()
+    tasks = (partial(_own_features, _with_ancestors(history, part), origins) for part in partitions)
+    for part, values in zip(partitions, spread(tasks), strict=True):
+        snapshots[:, :own, part[0] : part[-1] + 1] = values[..., : len(part)]
+    items = pd.factorize(history.series["sku"])[0]
+    peers = pd.factorize(peer_labels(history, peer_keys(history)))[0]
+    for snapshot in snapshots:
+        pooled = _pooled(dict(zip(OWN_FEATURES, snapshot[:own], strict=True)), items, peers)
+        snapshot[own:] = [pooled[name] for name in POOLED_FEATURES]
+    return snapshots
+
+
+def _with_ancestors(history: Panel, series: Ints) -> Panel:
+    """Some series, followed by any others whose history they inherit."""
+    if history.predecessors is not None:
+        for _generation in range(GENERATIONS):
+            replaced = history.predecessors[series]
+            series = np.append(series, np.setdiff1d(replaced[replaced >= 0], series))
+    return history.take(series)
+
+
+def _own_features(history: Panel, origins: Sequence[int]) -> Floats:
+    snapshots = np.empty((len(origins), len(OWN_FEATURES), history.width), dtype=np.float32)
     memory = _Memory(history)
-    for origin in origins:
+    for origin, snapshot in zip(origins, snapshots, strict=True):
         if not memory.periods <= origin <= history.periods:
             raise ValueError(f"origin {origin} is out of order or after the history's end")
         while memory.periods < origin:
             memory.read_period()
-        snapshot = memory.snapshot()
-        yield np.stack([snapshot[name] for name in FEATURE_NAMES], dtype=np.float32)
+        values = memory.snapshot()
+        np.stack([values[name] for name in OWN_FEATURES], out=snapshot)
+    return snapshots
+
+
+def _pooled(own: dict[str, Floats], items: Ints, peers: Ints) -> dict[str, Floats]:
+    return {
+        "item_mean": _group_mean(own["mean_long"], items),
+        "item_trend": _trend(own["mean_shorter"], own["mean_longer"], items),
+        # Square roots keep a few large series from speaking for their whole group.
+        "peer_mean": _group_mean(np.sqrt(own["mean_longer"]), peers) ** 2,
+    }
 
 
 class _Average:
     """Exponentially weighted means that skip what is unknown. Axes (decay, series)."""
 
     def __init__(self, decays: Floats, width: int) -> None:
-        self.decays = decays.reshape(-1, 1)
-        self.total = np.zeros((len(self.decays), width), dtype=np.float32)
+        self.fading = 1 - decays.reshape(-1, 1)
+        self.total = np.zeros((len(self.fading), width), dtype=np.float32)
         self.weight = np.zeros_like(self.total)
 
     def add(self, values: Floats, known: Floats) -> None:
         """`values` are zero where `known` is. A mean stands still while nothing is known."""
-        kept = self.decays if known.all() else 1 - (1 - self.decays) * known
+        kept = 1 - self.fading * (1 if known.all() else known)
         self.total *= kept
         self.total += values
         self.weight *= kept
@@ -102,8 +145,6 @@ class _Memory:
         self.sales_seen, self.since_sale, self.since_known, self.age = np.zeros((4, width), "f4")
         self.last_size, self.mean_when_selling, self.last_price = np.full((3, width), np.nan, "f4")
         self.started = np.zeros(width, dtype=bool)
-        self.items = pd.factorize(history.series["sku"])[0]
-        self.peers = pd.factorize(peer_labels(history, peer_keys(history)))[0]
 
     def read_period(self) -> None:
         demand = self.history.demand[self.periods]
@@ -149,10 +190,6 @@ class _Memory:
             "customers": self.customers.mean[0],
             "usual_price": self.price.mean[0],
             "price": self.last_price,
-            "item_mean": _group_mean(means[LONG], self.items),
-            "item_trend": _trend(means[SHORTER], means[LONGER], self.items),
-            # Square roots keep a few large series from speaking for their whole group.
-            "peer_mean": _group_mean(np.sqrt(means[LONGER]), self.peers) ** 2,
         }
 
     def _inherited(self, demand: Floats) -> Floats:
@@ -163,7 +200,7 @@ class _Memory:
         self.started |= demand > 0
         waiting = ~self.started & (predecessors >= 0)
         source = np.arange(len(demand))
-        for _generation in range(5):
+        for _generation in range(GENERATIONS):
             source = np.where(waiting[source], predecessors[source], source)
         return np.fmax(demand, demand[source])
 

@@ -12,7 +12,7 @@ FEW_SERIES = 100
 
 def has_few_series(history: Panel) -> bool:
     """Whether the business is too small for its series to teach a learner trends and seasons."""
-    return (history.parent_width or history.width) < FEW_SERIES
+    return history.whole.width < FEW_SERIES
 
 
 def peer_keys(history: Panel) -> list[str]:

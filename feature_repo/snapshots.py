@@ -29,8 +29,7 @@ def training_origins(history: Panel) -> list[int]:
     """
     frequency = history.frequency
     span = min(history.periods, max(3 * frequency.year, 72))
-    width = history.parent_width or history.width
-    wanted = np.clip(MOST_SNAPSHOT_ROWS // width, FEWEST_ORIGINS, MOST_ORIGINS)
+    wanted = np.clip(MOST_SNAPSHOT_ROWS // history.whole.width, FEWEST_ORIGINS, MOST_ORIGINS)
     stride = 2 ** max(math.ceil(math.log2(span / wanted)), 0)
     elapsed = round(history.calendar.start.toordinal() / frequency.days)
     # At the very start every series looks new, which teaches nothing about later origins.

@@ -13,12 +13,13 @@ prepare_environment()
 
 _API = {
     "backtest": "forestock.pipeline.backtesting",
+    "cluster": "forestock.core.cluster",
     "forecast": "forestock.pipeline.forecasting",
     "plan": "forestock.pipeline.buying",
     "replay": "forestock.pipeline.replaying",
 }
 
-__all__ = ["ForestockError", "backtest", "forecast", "plan", "replay"]
+__all__ = ["ForestockError", "backtest", "cluster", "forecast", "plan", "replay"]
 
 
 def __getattr__(name: str) -> Any:

@@ -58,17 +58,37 @@ _READING = {
     ),
     "calendar": _option(Path, "FILE", "M5's calendar.csv, if it is not beside the other files."),
 }
+_DASK_URL = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL",
+        envvar="FORESTOCK_SERVICES__DASK_URL",
+        help="Share the work among a Dask scheduler's workers, such as tcp://HOST:8786.",
+    ),
+]
 
 
 def takes_inputs(*tables: str) -> Callable[[Command], Command]:
     """Give a command options for these tables, or for all, and pass them in as `inputs`."""
     offered = {name: _TABLES[name] for name in tables or _TABLES}
-    return lambda command: _gather(command, "inputs", offered | _BUSINESS | _READING)
+    options = offered | _BUSINESS | _READING | {"dask_url": _DASK_URL}
+    return lambda command: _gather(_on_cluster(command), "inputs", options)
 
 
 def takes_reading(command: Command) -> Command:
     """Give a command the options on how to read a file, and pass them in as `reading`."""
     return _gather(command, "reading", _READING)
+
+
+def _on_cluster(command: Command) -> Command:
+    @functools.wraps(command)
+    def run(inputs: dict[str, Any], **arguments: Any) -> None:
+        from forestock.core.cluster import cluster
+
+        with cluster(inputs.pop("dask_url", None)):
+            command(inputs=inputs, **arguments)
+
+    return run
 
 
 def _gather(command: Command, into: str, options: dict[str, Any]) -> Command:

@@ -39,6 +39,16 @@ class Forecast:
     whole: Flags
     """Whether each series sells in whole units."""
 
+    @classmethod
+    def joined(cls, parts: Sequence["Forecast"]) -> "Forecast":
+        """Forecasts of one horizon side by side, on the calendar of the first."""
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts], axis=-1)
+            for name in ("mean", "variance", "chance", "level_variance", "whole")
+        }
+        series = pd.concat([part.series for part in parts], ignore_index=True)
+        return cls(series, parts[0].calendar, **arrays)
+
     @property
     def horizon(self) -> int:
         return len(self.mean)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,17 @@ from forestock.core.frequency import Frequency
 from forestock.core.plans import Plans, Schedule
 
 SERIES = ["sku", "location"]
+PARTITION_SERIES = 16_000
+"""The most series that are worked on at once. Results do not depend on it."""
+
+
+@dataclass(frozen=True)
+class Whole:
+    """What a part of a panel must know of all its series."""
+
+    width: int
+    item_events: frozenset[str]
+    """The events that single out items, and so are promotions. The rest reach a location alike."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +50,7 @@ class Panel:
     """How many customers bought in each period, zero if none, where the sales name them."""
     predecessors: Ints | None = None
     """The series that each one replaces, or -1."""
-    parent_width: int | None = None
-    """If these series were taken from a wider panel, its width."""
+    taken_from: Whole | None = None
 
     @property
     def frequency(self) -> Frequency:
@@ -59,6 +70,22 @@ class Panel:
     def next_day(self) -> date:
         """The day after the history ends."""
         return self.calendar.first_day(self.periods)
+
+    @cached_property
+    def whole(self) -> Whole:
+        """This panel, or the one that its series were taken from."""
+        if self.taken_from is not None:
+            return self.taken_from
+        place = pd.factorize(self.series["location"])[0]
+        first = np.unique(place, return_index=True)[1][place]
+        events = self.plans.events.items()
+        named = (name for name, event in events if (event.columns != event.columns[first]).any())
+        return Whole(self.width, frozenset(named))
+
+    def partitions(self, most: int | None = None) -> list[Ints]:
+        """The series' positions, cut evenly into runs of at most so many."""
+        size = min(most or PARTITION_SERIES, PARTITION_SERIES)
+        return np.array_split(np.arange(self.width), -(-self.width // size))
 
     def price_in(self, period: int) -> Floats | None:
         """Each series' price in a past period: listed, else paid, else NaN. None without prices."""
@@ -102,5 +129,5 @@ class Panel:
             price_paid=self.price_paid and self.price_paid.take(series),
             customers=None if self.customers is None else self.customers[:, series],
             predecessors=predecessors,
-            parent_width=self.parent_width or self.width,
+            taken_from=self.whole,
         )

@@ -33,7 +33,8 @@ class Schedule:
         return self.values[np.minimum(np.arange(periods), len(self.values) - 1)]
 
     def take(self, series: Ints) -> "Schedule":
-        return Schedule(self.values, self.columns[series])
+        used, columns = np.unique(self.columns[series], return_inverse=True)
+        return Schedule(np.take(self.values, used, axis=1), columns)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pkgutil import resolve_name
 from typing import Any
 
+from forestock.core.cluster import cluster
 from forestock.core.errors import InputError, WorkspaceError
 from forestock.core.versions import code_version
 from forestock.pipeline.buying_cycle import days_needed
@@ -57,7 +58,7 @@ def train(
     """Challenge one kind's champion, or every kind's. A choice concerns demand alone."""
     if choice and kind not in (None, Kind.DEMAND):
         raise InputError("--model, --param and --tune choose a demand model. Leave out --kind.")
-    with workspace.lock():
+    with workspace.lock(), cluster(workspace.settings.services.dask_url):
         data = Pinned(workspace, workspace.pin(as_of))
         if choice:
             return list(_challenge(data, *demand_entry(data, choice)))

@@ -49,3 +49,19 @@ def poisson_forecast(panel, origin, rates, horizon=28):
     mean = rates[origin : origin + horizon]
     calendar, steady = panel.calendar.starting_at(origin), np.zeros(panel.width)
     return Forecast(panel.series, calendar, mean, mean, -np.expm1(-mean), steady, steady == 0)
+
+
+def tangled_chain():
+    """With all that ties series together: a promotion, a closure, heirs and a newcomer."""
+    plain = chain()
+    days = np.arange(plain.periods + 28)
+    offered = cells(plain, department="b")[0]
+    offer = Schedule(np.outer(days % 10 < 2, [0, 1]).astype(np.float32), offered.astype(int))
+    shut = np.outer(days % 30 == 0, [0, 1]).astype(np.float32)
+    on_sale = Schedule(1 - shut, cells(plain, location="S")[0].astype(int))
+    panel = chain(factor=lambda _: 1 + 2 * offer.at(days[: plain.periods]))
+    demand, predecessors = panel.demand.copy(), np.full(panel.width, -1)
+    predecessors[[10, 200]] = 200, 100
+    demand[:120, 10] = demand[:60, 200] = demand[:, 50] = np.nan
+    plans = replace(panel.plans, events={"offer": offer}, on_sale=on_sale)
+    return replace(panel, demand=demand, predecessors=predecessors, plans=plans)

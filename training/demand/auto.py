@@ -4,6 +4,7 @@ The candidates learn from one table, so a further one costs only its own fit.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,14 +13,15 @@ from scipy import optimize
 from forestock.core.arrays import Floats, Ints
 from forestock.core.panel import Panel
 from forestock.core.plans import Schedule
-from forestock.feature_repo.snapshots import Features
+from forestock.core.threads import side_by_side
+from forestock.feature_repo.snapshots import Features, training_origins
 from forestock.training.demand.columns import COLUMNS, column
 from forestock.training.demand.design import Design, Examples
 from forestock.training.demand.lightgbm import LightGBM
 from forestock.training.demand.recipe import Model, Prediction
 from forestock.training.demand.smoothing import SELLING_BOUNDS, Smoothing, selling_class
 from forestock.training.demand.tabular import FEWEST_ROWS, Regressor, can_learn_from
-from forestock.training.demand.trials import Trial, hold_back
+from forestock.training.demand.trials import HeldBack, Trial, hold_back
 from forestock.training.demand.trust import Trust
 
 PROMOTED = len(SELLING_BOUNDS) + 1
@@ -80,16 +82,27 @@ class Auto(LightGBM):
 
     def fit_with_trials(self, history: Panel, features: Features) -> tuple[Model, list[Trial]]:
         large = history.width >= MANY_SERIES
-        final = self._blend(history, features, large)
         held = hold_back(history, features, self.horizon, self.seed)
         if held is None:
-            return final, []
+            return self._blend(history, features, large), []
+        # Asked for together, they take one pass over the history, and no thread has to ask again.
+        origins = training_origins(history) + training_origins(held.past) + held.origins
+        features(sorted({*origins, history.periods}))
+        final, (weights, trials) = side_by_side(
+            partial(self._blend, history, features, large),
+            partial(self._tried, held, large),
+            uneven=large,
+        )
+        return replace(final, weights=weights), trials
+
+    def _tried(self, held: HeldBack, large: bool) -> tuple[Floats, list[Trial]]:
+        """The weights that a quick fit earns on the held-back periods, and its forecasts there."""
         quick = replace(self, effort=self.effort * (0.2 if large else 0.4))
         early = quick._blend(held.past, held.features, large)
         early = early.reweighed(
             early.design.examples(held.history, held.features, 60_000, self.seed, held.origins[0])
         )
-        return replace(final, weights=early.weights), held.trials(early)
+        return early.weights, held.trials(early)
 
     def _blend(self, history: Panel, features: Features, large: bool) -> Blend:
         design = Design.fit(history, self.horizon)

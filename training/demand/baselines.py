@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from forestock.core.arrays import Floats
 from forestock.core.panel import Panel
-from forestock.feature_repo.snapshots import Features
+from forestock.feature_repo.snapshots import Features, latest_snapshot
 from forestock.training.demand.recipe import Model, Prediction, Recipe
 from forestock.training.search import Range
 
@@ -24,16 +24,16 @@ def plain_average(history: Panel, window: int | None = None) -> Floats:
         return newest_first.sum(axis=0, where=counted, dtype=np.float64) / counted.sum(axis=0)
 
 
-def with_fallback(mean: Floats, history: Panel) -> Prediction:
+def with_fallback(mean: Floats, history: Panel, features: Features) -> Prediction:
     """Make a model's means usable: what is not finite becomes the series' plain average.
 
-    A series with no known period gets the median of the others' averages.
+    A series with no known period gets the typical demand of its peers.
     """
     usable = np.isfinite(mean)
     if not usable.all():
         average = plain_average(history)
-        seen = ~np.isnan(average)
-        average[~seen] = np.median(average[seen]) if seen.any() else 0
+        if (unseen := np.isnan(average)).any():
+            average[unseen] = np.nan_to_num(latest_snapshot(history, features)["peer_mean"])[unseen]
         mean = np.where(usable, mean, average)
     return Prediction(np.maximum(mean, 0).astype(np.float32), np.asarray(~usable.all(axis=0)))
 
@@ -60,7 +60,7 @@ class SeasonalNaive(Untrained):
             for period in range(history.periods + step - season, -1, -season):
                 missing = np.isnan(latest)
                 latest[missing] = history.demand[period, missing]
-        return with_fallback(cycle[np.arange(horizon) % season], history)
+        return with_fallback(cycle[np.arange(horizon) % season], history, features)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,4 +73,6 @@ class MovingAverage(Untrained):
     """By default 28 days, 13 weeks or 12 months."""
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
-        return with_fallback(np.tile(plain_average(history, self.window), (horizon, 1)), history)
+        return with_fallback(
+            np.tile(plain_average(history, self.window), (horizon, 1)), history, features
+        )

@@ -7,7 +7,6 @@ own history suggests, and moves from there as far as the held-back errors justif
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -96,11 +95,7 @@ class Calibrator:
     def _fit_level(self, cases: Sequence[tuple[Evidence, Floats]]) -> Floats:
         """From each series' total over each trial, without the periods that are unknown."""
         forecasts = [self._forecast(seen).scaled(~np.isnan(actual)) for seen, actual in cases]
-        arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(forecast, name) for forecast in forecasts], axis=-1)
-            for name in ("mean", "variance", "chance", "level_variance", "whole")
-        }
-        joined = replace(forecasts[0], **arrays)
+        joined = Forecast.joined(forecasts)
         actual = np.concatenate([np.nansum(actual, axis=0) for _, actual in cases])
         most = _most_level(joined.mean, joined.variance)
 

@@ -11,7 +11,7 @@ from forestock.feature_repo.peers import has_few_series
 from forestock.feature_repo.snapshots import Features, Snapshots, latest_snapshot, training_origins
 from forestock.training.demand.columns import column, input_table
 from forestock.training.demand.lifts import Lifts
-from forestock.training.demand.seasons import Seasons, general_events
+from forestock.training.demand.seasons import Seasons
 from forestock.training.demand.stretches import Cases, Stretches, band_boundaries
 
 MOST_ITEM_EVENTS = 4
@@ -159,8 +159,8 @@ def _weight(inputs: Floats, baseline: Floats) -> Floats:
 
 def _promotions(history: Panel) -> dict[str, Schedule]:
     """Promotion inputs, with the events that name items, singly and all together."""
-    general = general_events(history)
-    events = {name: event for name, event in history.plans.events.items() if name not in general}
+    named = history.whole.item_events
+    events = {name: event for name, event in history.plans.events.items() if name in named}
     if events:
         periods = np.arange(max(len(event.values) for event in events.values()))
         total = np.zeros((len(periods), history.width), dtype=np.float32)

@@ -29,7 +29,7 @@ def drivers(model: Model, history: Panel, features: Features, horizon: int) -> p
     future = origin + np.arange(horizon)
 
     def predict(plans: Plans) -> Floats:
-        return model.predict(replace(history, plans=plans), features, horizon).mean
+        return model.means(replace(history, plans=plans), features, horizon)
 
     effects, mean = {}, predict(plans)
     for name, without in _taken_away(history):

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from forestock.feature_repo.snapshots import Features
 from forestock.training.demand.calibration import Calibrator
 from forestock.training.demand.dependence import Dependence
 from forestock.training.demand.leakage import refuse_leaks
+from forestock.training.demand.partitions import by_partition
 from forestock.training.demand.recipe import Model, Recipe, announce_if_slow
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,14 @@ class Forecaster:
 
     def forecast(self, history: Panel, features: Features, horizon: int) -> Forecast:
         """The distribution of demand after `history`; zero while closed or not on sale."""
+        work = partial(self._forecast, horizon=horizon)
+        parts = by_partition(work, history, features, self.model.partition_series)
+        forecast = Forecast.joined(parts)
+        if "model" in forecast.series:  # The partitions with no fallback have no such label.
+            forecast = replace(forecast, series=forecast.series.fillna({"model": self.recipe.name}))
+        return forecast
+
+    def _forecast(self, history: Panel, features: Features, horizon: int) -> Forecast:
         prediction = self.model.predict(history, features, horizon)
         forecast = self.calibrator.forecast(history, features, prediction.mean)
         if history.plans.on_sale is not None:

@@ -11,13 +11,13 @@ import numpy as np
 
 from forestock.core.arrays import Floats
 from forestock.core.panel import Panel
-from forestock.core.progress import progress
 from forestock.feature_repo.snapshots import Features
 from forestock.training.demand.baselines import Untrained, with_fallback
 from forestock.training.demand.recipe import SLOW_TRIAL_SERIES, Prediction
 
 log = logging.getLogger(__name__)
 
+PARTITION_SECONDS = 3
 RUNAWAY = 10
 """A forecast this many times the largest demand ever seen comes from a failed fit."""
 
@@ -35,16 +35,15 @@ class Local(Untrained):
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
         mean = np.empty((horizon, history.width))
-        with (
-            warnings.catch_warnings(action="ignore"),
-            progress(f"Fitting {self.name} to each series", history.width) as advance,
-            ThreadPoolExecutor(self.threads) as pool,
-        ):
+        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(self.threads) as pool:
             forecasts = pool.map(lambda n: self._attempt(history, n, horizon), range(history.width))
             for series, forecast in enumerate(forecasts):
                 mean[:, series] = forecast
-                advance()
-        return with_fallback(mean, history)
+        return with_fallback(mean, history, features)
+
+    @property
+    def partition_series(self) -> int:
+        return math.ceil(PARTITION_SECONDS / self.seconds_per_series)
 
     def expected_seconds(self, history: Panel) -> float:
         # The calibrator's trials forecast a sample of the series three times more.

@@ -4,8 +4,10 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, ClassVar
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -13,6 +15,7 @@ from forestock.core.arrays import Flags, Floats
 from forestock.core.panel import Panel
 from forestock.core.plans import Schedule
 from forestock.feature_repo.snapshots import Features
+from forestock.training.demand.partitions import by_partition
 from forestock.training.demand.trials import TRIAL_SERIES, Trial, hold_back
 from forestock.training.search import Range
 
@@ -42,8 +45,20 @@ class Model(ABC):
         """Forecast from the end of `history`.
 
         That history may be longer than the one fitted, and hold other series. The horizon may
-        be longer than the recipe's.
+        be longer than the recipe's. A series' forecast may depend on other series only through
+        its features, since it must come out the same in any partition.
         """
+
+    @property
+    def partition_series(self) -> int | None:
+        """The most series in a partition, for a model that takes long over each."""
+        return None
+
+    def means(self, history: Panel, features: Features, horizon: int) -> Floats:
+        """Those of `predict`, worked out by partition."""
+        work = partial(self.predict, horizon=horizon)
+        parts = by_partition(work, history, features, self.partition_series)
+        return np.hstack([part.mean for part in parts])
 
     def season(self, history: Panel, periods: int) -> Schedule | None:
         """The factor for weekday and time of year in each period, if the model keeps it apart."""

@@ -31,6 +31,10 @@ class Routed(Untrained):
         prediction = predict_in_parts(models, chosen, history, features, horizon)
         return replace(prediction, labels=pd.DataFrame({"pattern": patterns}))
 
+    @property
+    def partition_series(self) -> int:
+        return 4 * Prophet(horizon=self.horizon).partition_series  # Most series go to TSB.
+
     def expected_seconds(self, history: Panel) -> float:
         share = float(np.isin(demand_patterns(history.demand), FREQUENT).mean())
         return share * Prophet(horizon=self.horizon).expected_seconds(history)

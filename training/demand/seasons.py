@@ -94,14 +94,6 @@ class Seasons:
         return Schedule(season.values * events.values, season.columns)
 
 
-def general_events(history: Panel) -> dict[str, Schedule]:
-    """The events that reach every item of a location alike. The others are item promotions."""
-    place = pd.factorize(history.series["location"])[0]
-    first = np.unique(place, return_index=True)[1][place]
-    events = history.plans.events.items()
-    return {name: event for name, event in events if (event.columns == event.columns[first]).all()}
-
-
 def _own_seasons(history: Panel, effects: Floats, shared: Floats) -> dict[tuple[str, str], Floats]:
     """The series whose own years repeat clearly, each moved that far from its group's season."""
     units, known = np.fmax(history.demand, 0), ~np.isnan(history.demand)
@@ -123,7 +115,9 @@ def _causes(
     dates = pd.DatetimeIndex(history.calendar.first_days(np.arange(periods)))
     for day in range(7 if daily else 0):
         yield ("weekday", day), (dates.weekday == day)[:, None].astype(float)
-    for name, event in general_events(history).items():
+    for name, event in history.plans.events.items():
+        if name in history.whole.item_events:
+            continue
         running = event.at(period, examples)
         yield (f"event {name}", 0), running
         for offset in (-1, 1) if daily else ():

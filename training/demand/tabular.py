@@ -58,10 +58,10 @@ class TabularModel(Model):
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
         if self.regressor is None:
-            return with_fallback(np.full((horizon, history.width), np.nan), history)
+            return with_fallback(np.full((horizon, history.width), np.nan), history, features)
         rows = self.design.future_rows(history, features, horizon)
         ratio = self.trust.temper(self.regressor.predict(rows.inputs), rows.inputs)
-        return with_fallback(rows.spread(ratio), history)
+        return with_fallback(rows.spread(ratio), history, features)
 
     def season(self, history: Panel, periods: int) -> Schedule | None:
         return self.design.seasons.parts(history, periods)["season"]

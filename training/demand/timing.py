@@ -134,7 +134,7 @@ class Rhythms(Model):
             "next_order_size": orders.size.round(2),
             "next_order_chance": arrived[horizon - 1].astype(np.float64).round(4),
         }
-        return replace(with_fallback(mean, history), labels=pd.DataFrame(labels))
+        return replace(with_fallback(mean, history, features), labels=pd.DataFrame(labels))
 
     def _chances(self, orders: Orders, reach: int, horizon: int) -> tuple[Floats, Floats]:
         """That the next order, and that any order, falls on each tick. Axes (tick, series)."""

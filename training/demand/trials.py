@@ -41,13 +41,14 @@ class HeldBack:
         return self.history.until(self.origins[0])
 
     def trials(self, model: "Model") -> list[Trial]:
+        self.features(self.origins)  # Asked for together, they take one pass over the history.
         trials = []
         for origin in self.origins:
             past, actual = self.history.until(origin), self.history.demand[origin:][: self.steps]
             if (on_sale := past.plans.on_sale) is not None:
                 whole_period = on_sale.at(origin + np.arange(self.steps)) == 1
                 actual = np.where(whole_period, actual, np.float32("nan"))
-            mean = model.predict(past, self.features, self.steps).mean
+            mean = model.means(past, self.features, self.steps)
             trials.append(Trial(past, self.features, mean, actual))
         return trials
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 from support.panels import panel_of
 
+from forestock.core import panel
 from forestock.core.forecast import QUANTILES
 from forestock.core.frequency import Frequency
 from forestock.feature_repo.snapshots import in_memory
@@ -117,6 +119,12 @@ def test_a_history_too_thin_to_learn_from_still_gets_a_forecast(recipe, history)
 def test_the_same_seed_gives_the_same_forecast(recipe, forecast):
     again = forecast_of(train(recipe, HISTORY, in_memory(HISTORY)), HISTORY)
     assert again.to_frame().equals(forecast.to_frame())
+
+
+def test_partitions_give_the_same_forecast(forecaster, forecast, monkeypatch):
+    monkeypatch.setattr(panel, "PARTITION_SERIES", 3)
+    by_partition = forecast_of(forecaster, HISTORY).to_frame()
+    pd.testing.assert_frame_equal(by_partition, forecast.to_frame(), rtol=1e-4, atol=1e-5)
 
 
 def test_a_model_loaded_from_mlflow_forecasts_as_before(registry, recipe, forecaster, forecast):

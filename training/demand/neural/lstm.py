@@ -57,7 +57,7 @@ class FittedLSTM(Model):
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
         if not self.weights:
-            return with_fallback(np.full((horizon, history.width), np.nan), history)
+            return with_fallback(np.full((horizon, history.width), np.nan), history, features)
         series = np.arange(history.width)
         origin = np.full(history.width, history.periods)
         windows = Windows(history, self.seasons, series, origin, horizon)
@@ -66,7 +66,7 @@ class FittedLSTM(Model):
         for sku, weights in self.fine_tuned.items():
             if (own := (history.series["sku"] == sku).to_numpy()).any():
                 log_ratio[own] = outputs(network, weights, [part[own] for part in inputs])[..., 0]
-        return with_fallback((windows.baseline * np.exp(log_ratio)).T, history)
+        return with_fallback((windows.baseline * np.exp(log_ratio)).T, history, features)
 
     def trained_on(self, windows: Windows, course: Course) -> Weights:
         """New weights, which start from this model's if it has any."""
