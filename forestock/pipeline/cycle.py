@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pkgutil import resolve_name
 
+from forestock.core.cluster import cluster
 from forestock.core.errors import ForestockError, without_secrets
 from forestock.core.outages import outage
 from forestock.core.versions import code_version, digest
@@ -87,18 +88,14 @@ def advance(run: Run, last: Stage) -> None:
     while pending := _pending(run, last):
         step = pending[0]
         try:
-            resolve_name(f"{__package__}.{step.function}")(run)
+            with cluster(run.settings.services.dask_url):
+                resolve_name(f"{__package__}.{step.function}")(run)
             run.update(steps=[*run.record.steps, step.name], error=None)
         except Exception as error:
             _report(run, step.name, error)
             raise
     if last is Stage.MONITOR and _is_newest(run):
         watch(run.workspace)
-
-
-def is_finished(record: RunRecord) -> bool:
-    """Whether it was published, and went through every step that follows."""
-    return STEPS[Stage.MONITOR][-1].name in record.steps and not record.removed
 
 
 def _pinned(workspace: Workspace, as_of: date | Pin | None, models: Mapping[str, int]) -> Run:

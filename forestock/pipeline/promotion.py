@@ -3,17 +3,16 @@
 import logging
 
 from forestock.core.errors import WorkspaceError
-from forestock.pipeline.cycle import is_finished, run_day
+from forestock.pipeline.cycle import run_day
 from forestock.pipeline.pinned import Pinned, open_registry
 from forestock.pipeline.runs import published_run
 from forestock.pipeline.training import announced, required_entry
 from forestock.pipeline.workspace import Workspace
-from forestock.records import runs
 from forestock.training.registry.contest import Contest
 from forestock.training.registry.gate import Gate
 from forestock.training.registry.kind import Kind
 from forestock.training.registry.registry import Registry
-from forestock.training.registry.versions import Decision, Outcome, Version
+from forestock.training.registry.versions import Decision, Version
 
 log = logging.getLogger(__name__)
 
@@ -41,23 +40,19 @@ def roll_back(workspace: Workspace, kind: Kind = Kind.DEMAND) -> Version:
     """
     with workspace.lock():
         gate = Gate(open_registry(workspace), workspace.settings.promotion)
-        version = _half_restored(workspace, gate.registry, kind) or gate.roll_back(kind)
+        published, note = published_run(workspace), workspace.root / f".{kind}-rollback"
+        day = published and published.pin.version
+        version = gate.registry.champion(kind)
+        if version and note.exists() and note.read_text() == f"{[version.number]} {day}":
+            log.info("Finishing the rollback that was cut short.")
+        else:
+            note.write_text(f"{gate.registry.succession(kind)[-2:-1]} {day}")
+            version = gate.roll_back(kind)
         log.info("The %s is the champion again.", version)
-        if published := published_run(workspace):
+        if published:
             run_day(workspace, published.pin)
+        note.unlink()
     return version
-
-
-def _half_restored(workspace: Workspace, registry: Registry, kind: Kind) -> Version | None:
-    """The champion, if the last finished run used a version that was since rolled back to it."""
-    with workspace.records.connect() as connection:
-        finished = [run for run in runs.all_runs(connection) if is_finished(run)]
-    champion = registry.champion(kind)
-    if champion is None or not finished:
-        return None
-    decisions = (version.decision for version in registry.versions(kind))
-    undone = {(one.version, one.against) for one in decisions if one.outcome is Outcome.ROLLED_BACK}
-    return champion if (finished[-1].models.get(kind), champion.number) in undone else None
 
 
 def _candidates(registry: Registry, number: int | None, kind: Kind | None) -> list[Version]:
