@@ -85,15 +85,13 @@ class _Cluster:
 
     def _result(self, future: Any) -> Any:
         """Dask itself would wait for a worker for ever."""
-        from distributed import wait
-
         while not future.done():
             try:
                 self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
             except TimeoutError:
                 raise self._error("has no workers. Start one with `dask worker`") from None
             with suppress(TimeoutError):
-                wait(future, timeout=1)
+                future.exception(timeout=1)
         return future.result()
 
     def _error(self, problem: str) -> ClusterError:

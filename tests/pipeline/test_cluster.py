@@ -153,6 +153,17 @@ def test_a_cluster_with_no_workers_is_not_waited_for(dask, monkeypatch):
         list(spread(SUMS))
 
 
+def test_a_scheduler_lost_midway_is_named(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    with forestock.cluster(dask.url):
+        results = spread(SUMS)
+        next(results)
+        dask.client.close()
+        dask.scheduler.stop()
+        with pytest.raises(ClusterError, match="cannot be reached"):
+            list(results)
+
+
 def test_a_scheduler_that_is_down_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     url = f"tcp://{HOST}:{free_ports(1)[0]}"
