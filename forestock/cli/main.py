@@ -10,6 +10,7 @@ import typer
 from forestock.cli import (
     alerts,
     backtest,
+    backup,
     cycle,
     demo,
     forecast,
@@ -42,6 +43,7 @@ app.add_typer(cycle.app)
 app.add_typer(models.app)
 app.add_typer(risk.app)
 app.add_typer(alerts.app)
+app.add_typer(backup.app)
 app.add_typer(up.app)
 app.add_typer(serve.app)
 app.add_typer(users.app)

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from mlflow import MlflowClient
 
 from forestock.core.errors import WorkspaceError
+from forestock.core.files import copy_database
 from forestock.records.database import NEWER_RELEASE
 
 EXPERIMENT = "forestock"
@@ -45,12 +46,6 @@ def experiment_id(client: MlflowClient, artifacts: Path) -> str:
     if location and url.startswith("sqlite:") and experiment.artifact_location != location:
         _relocate(url, experiment.artifact_location, location)
     return experiment.experiment_id
-
-
-def copy_database(source: Path, target: Path) -> None:
-    """In one transaction on either side, so both may be in use."""
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        old.backup(new)
 
 
 def _is_server(url: str) -> bool:
