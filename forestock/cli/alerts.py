@@ -26,7 +26,7 @@ alerts_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(alerts_app, name="alerts")
 
 Number = Annotated[int, typer.Argument(metavar="ALERT", min=1, max=2**31 - 1)]
-Numbers = Annotated[list[int], typer.Argument(metavar="ALERT...", min=1, max=2**31 - 1)]
+Numbers = Annotated[list[int], typer.Argument(metavar="ALERT", min=1, max=2**31 - 1)]
 Note = Annotated[str, typer.Option(help="Kept in the alert's history.", show_default=False)]
 Author = Annotated[str | None, typer.Option(help="Who decides. By default, your login name.")]
 
@@ -128,7 +128,7 @@ def check(
     succeeded: Annotated[str | None, typer.Option(help="Resolve this task's alert.")] = None,
     workspace: WorkspaceOption = Path(),
 ) -> None:
-    """Look for refused files, stale feeds and failed or missing runs, and send the outbox."""
+    """Check the feeds and runs, and send what waits in the outbox."""
     from forestock.pipeline.alerting import note_task, watch
 
     opened = _open(workspace)
@@ -205,6 +205,7 @@ def reports(
 
     if output:
         save_page(reports_folder(opened), day, report, output)
+        log.info("Wrote the %s report of %s to %s.", report, day, output)
     else:
         serve(reports_folder(opened), port)
 

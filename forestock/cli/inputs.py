@@ -13,7 +13,7 @@ from forestock.core.frequency import Frequency
 
 Command = Callable[..., None]
 SalesFiles = Annotated[
-    list[Path], typer.Argument(metavar="SALES...", help="Sales: CSV, Parquet or Excel files.")
+    list[Path], typer.Argument(metavar="SALES", help="Sales: CSV, Parquet or Excel files.")
 ]
 
 

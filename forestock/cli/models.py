@@ -14,7 +14,7 @@ from forestock.training.registry.kind import Kind
 app = typer.Typer()
 
 KindOption = Annotated[Kind | None, typer.Option(help="The kind of model.", show_default=False)]
-VersionArgument = Annotated[int | None, typer.Argument(metavar="[VERSION]", show_default=False)]
+VersionArgument = Annotated[int | None, typer.Argument(metavar="VERSION", show_default=False)]
 
 
 @app.command()

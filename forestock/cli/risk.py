@@ -21,7 +21,7 @@ app.add_typer(risk, name="risk")
 Files = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="FILE...", help="Snapshots with their outcome. Default: those in the workspace."
+        metavar="FILE", help="Snapshots with their outcome. Default: those in the workspace."
     ),
 ]
 BaseRate = Annotated[
@@ -85,7 +85,7 @@ def score(
     model: Model = None,
     workspace: WorkspaceOption = Path(),
 ) -> None:
-    """Give each row a probability, and each alert its reasons and an action."""
+    """Give each row a probability, and each alert a reason and an action."""
     from forestock.pipeline.risk import RiskFiles
 
     rule = _rule(miss_cost, false_alarm_cost, alerts_per_day)

@@ -55,10 +55,10 @@ def init(
 def ingest(
     reading: dict[str, Any],
     table: Annotated[
-        str | None, typer.Argument(metavar="[TABLE]", help="Such as sales, items or inventory.")
+        str | None, typer.Argument(metavar="TABLE", help="Such as sales, items or inventory.")
     ] = None,
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Loaded as one batch.")
+        list[Path] | None, typer.Argument(metavar="FILE", help="Loaded as one batch.")
     ] = None,
     known_at: Annotated[
         str | None,
@@ -82,6 +82,8 @@ def ingest(
     from forestock.pipeline.workspace import Workspace
 
     opened, refusals = Workspace.open(workspace), []
+    if table and Path(table).suffix:
+        raise InputError(f"Name the table first, as in `forestock ingest sales {table}`.")
     table = table and table.lower().replace("-", "_")
     if (reading or known_at) and not files:
         raise InputError("--known-at and the options on how to read apply to files. Name one.")

@@ -1,30 +1,15 @@
-import logging
-import sys
-
 import pytest
+from support.commands import forestock
 from support.shop import day, sales
 
-from forestock.cli.main import main
 
-
-@pytest.fixture
-def forestock(tmp_path, monkeypatch, capsys):
-    """Runs a command in a new workspace, and returns its exit code and all that it said."""
+@pytest.fixture(autouse=True)
+def _in_a_new_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("handlers", "propagate", "level"):  # `main` sets these for the whole process.
-        monkeypatch.setattr(logger := logging.getLogger("forestock"), name, getattr(logger, name))
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["forestock", *arguments])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code, "".join(capsys.readouterr())
-
-    assert run("init")[0] == 0
-    return run
+    assert forestock("init")[0] == 0
 
 
-def test_load_refuse_and_undo(forestock):
+def test_load_refuse_and_undo():
     sales(0, 29).rename(columns={"quantity": "Stk"}).to_csv("history.csv", index=False)
     sales(30).assign(quantity=0).to_csv("zeros.csv", index=False)
     assert forestock("ingest", "sales", "history.csv", "--column", "quantity=Stk")[0] == 0
@@ -53,11 +38,12 @@ def test_load_refuse_and_undo(forestock):
         (["ingest", "sale", "forestock.toml"], 'no table "sale"'),
         (["ingest", "sales", "missing.csv"], "no file missing.csv"),
         (["ingest", "sales"], "Name a file"),
+        (["ingest", "May.csv"], "`forestock ingest sales May.csv`"),
         (["ingest", "sales", "forestock.toml", "--known-at", "today"], "takes a date"),
         (["ingest", "--undo"], "no such batch"),
     ],
 )
-def test_a_mistake_gets_one_message(forestock, arguments, message):
+def test_a_mistake_gets_one_message(arguments, message):
     code, said = forestock(*arguments)
     assert (code, len(said.splitlines())) == (1, 1)
     assert message in said
