@@ -29,25 +29,46 @@ def positions(series: pd.DataFrame, rows: pd.DataFrame) -> Ints:
     sku = skus.categories.get_indexer(series["sku"]).astype(np.int64)
     location = locations.categories.get_indexer(series["location"])
     present = np.flatnonzero((sku >= 0) & (location >= 0))
-    pairs, places = pd.Index((sku * stride + location)[present]), np.append(present, -1)
+    pairs, places = (sku * stride + location)[present], np.append(present, -1)
     found = np.empty(len(rows), dtype=np.int32)
-    for block in blocks(len(rows)):
-        wanted = skus.codes[block].astype(np.int64) * stride + locations.codes[block]
-        found[block] = places[pairs.get_indexer(wanted)]
+    if (size := len(skus.categories) * stride) <= len(rows):
+        # A table of every pair is quicker than hashing. Rows without a name meet a spare cell.
+        table = np.full(size + stride, -1, dtype=np.int32)
+        table[pairs] = present
+        for block, wanted in _pairs(skus, locations, stride):
+            found[block] = table.take(wanted, mode="wrap")
+        return found
+    index = pd.Index(pairs)
+    for block, wanted in _pairs(skus, locations, stride):
+        found[block] = places[index.get_indexer(wanted)]
     return found
 
 
 def series_in(rows: pd.DataFrame) -> pd.DataFrame:
-    """The distinct pairs of sku and location."""
+    """The distinct pairs of sku and location, in the order in which they first appear."""
     skus, locations = (pd.Categorical(rows[name]) for name in SERIES)
     stride = max(len(locations.categories), 1)
-    pairs = [
-        pd.unique(skus.codes[block].astype(np.int64) * stride + locations.codes[block])
-        for block in blocks(len(rows))
-    ]
-    sku, location = np.divmod(pd.unique(np.concatenate([*pairs, np.empty(0, np.int64)])), stride)
+    size = len(skus.categories) * stride
+    seen = np.zeros(size if size <= len(rows) else 0, dtype=bool)
+    pairs = [np.empty(0, np.int64)]
+    for _, block in _pairs(skus, locations, stride):
+        if not len(seen):
+            pairs.append(pd.unique(block))
+        elif len(fresh := block[~seen.take(block)]):
+            pairs.append(pd.unique(fresh))
+            seen[pairs[-1]] = True
+    sku, location = np.divmod(pd.unique(np.concatenate(pairs)), stride)
     found = {"sku": skus.categories[sku], "location": locations.categories[location]}
     return pd.DataFrame(found, dtype=object)
+
+
+def _pairs(
+    skus: pd.Categorical, locations: pd.Categorical, stride: int
+) -> Iterator[tuple[slice, Ints]]:
+    for block in blocks(len(skus)):
+        pairs = np.multiply(skus.codes[block], stride, dtype=np.int64)
+        pairs += locations.codes[block]
+        yield block, pairs
 
 
 def all_series(tables: Tables, today: date) -> pd.DataFrame:
@@ -90,7 +111,10 @@ def located(tables: Tables) -> Tables:
     placed = {}
     for name in _PLACED:
         table = getattr(tables, name)
-        if table is None or ("location" in table and table["location"].notna().all()):
+        if table is None:
+            continue
+        if "location" in table and table["location"].notna().all():
+            _check_spelling(name, table["location"], tables.sales["location"])
             continue
         locations = tables.sales["location"].unique().tolist()
         if len(locations) > 1 and len(table):
@@ -100,10 +124,23 @@ def located(tables: Tables) -> Tables:
                 "--column location=."
             )
         given = table["location"] if "location" in table else pd.Series(None, table.index, object)
-        placed[name] = table.assign(
-            location=given.where(given.notna(), next(iter(locations), None))
-        )
+        only = next(iter(locations), None)
+        if isinstance(table["sku"].dtype, pd.CategoricalDtype):
+            given = given.astype("category")
+            given = given.cat.set_categories(given.cat.categories.union(locations[:1]))
+        placed[name] = table.assign(location=given.where(given.notna(), only))
     return replace(tables, **placed)
+
+
+def _check_spelling(table: str, named: pd.Series, sold: pd.Series) -> None:
+    """An order for "NORTH" is no supply for "North", and a plan would buy it again."""
+    known = sold.astype("category", copy=False).cat.categories
+    spelling = {location.casefold(): location for location in known}
+    for location in set(named.unique()) - set(known):
+        if alike := spelling.get(location.casefold()):
+            raise InputError(
+                f'The location "{location}" in {table} is "{alike}" in the sales. Spell it alike.'
+            )
 
 
 def row_keys(frame: pd.DataFrame) -> Ints:

@@ -37,6 +37,12 @@ def test_an_item_is_named_by_the_items_table_or_else_by_most_of_its_sales(sales)
     assert sorted(forestock.plan(named, items=items)["description"]) == ["Mug", "Water jug"]
 
 
+def test_stock_at_a_location_in_another_letter_case_is_not_bought_again(sales):
+    stock = pd.DataFrame({"sku": ["007", "7"], "location": ["North", "NORTH"], "on_hand": 500})
+    with pytest.raises(InputError, match='"NORTH" in inventory is "North" in the sales'):
+        forestock.plan(sales.assign(location="North"), inventory=stock)
+
+
 def test_a_slow_supplier_and_a_new_item_are_planned_for(sales, caplog):
     items = pd.DataFrame(
         {"sku": ["007", "new"], "lead_time_days": [112, 14], "launch": [None, "2025-06-16"]}
