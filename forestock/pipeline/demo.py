@@ -9,12 +9,14 @@ from forestock.core.settings.root import SETTINGS_FILE
 from forestock.pipeline.cycle import run_day
 from forestock.pipeline.demo_business import write_business
 from forestock.pipeline.ingest import ingest
-from forestock.pipeline.runs import Run
+from forestock.pipeline.runs import Run, published_run
 from forestock.pipeline.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 INPUTS = "simulated-exports"
+TRACK_RECORD = timedelta(days=6)
+"""Under a week, after which a refused model would be trained a second time."""
 
 
 def run_demo(folder: Path) -> Run:
@@ -34,5 +36,8 @@ def run_demo(folder: Path) -> Run:
             if table not in loaded:
                 log.info("Checking and loading %s", path.name)
                 ingest(workspace, table, [path])
-        log.info("Running the daily cycle: features, training, forecast, plan, monitoring")
+        if published_run(workspace) is None:
+            log.info("Training the models as of last week, so that there is a forecast to judge")
+            run_day(workspace, workspace.pin().as_of - TRACK_RECORD)
+        log.info("Running the daily cycle: features, forecast, plan, alerts, monitoring")
         return run_day(workspace)
