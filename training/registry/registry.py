@@ -4,6 +4,7 @@ import json
 import pickle
 import sqlite3
 import tempfile
+import threading
 from collections.abc import Mapping
 from datetime import date
 from importlib import metadata
@@ -39,6 +40,9 @@ from forestock.training.registry.versions import (
 
 Alias = Literal["champion", "challenger"]
 LONGEST_DESCRIPTION = 5000
+
+_loading = threading.Lock()
+"""MLflow hands a model over in a global, so two threads that load could get the same one."""
 
 
 class Registry:
@@ -202,7 +206,8 @@ class Registry:
                 source, dst_path=scratch, tracking_uri=self.url, registry_uri=self.url
             )
             try:
-                return mlflow.pyfunc.load_model(files, suppress_warnings=True)
+                with _loading:
+                    return mlflow.pyfunc.load_model(files, suppress_warnings=True)
             except Exception as error:  # Unpickling can raise anything.
                 raise UnloadableModelError(f"The {version} cannot be loaded: {error}") from error
 
