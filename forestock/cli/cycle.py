@@ -71,10 +71,10 @@ def stage(
 def export(
     result: Annotated[Result, typer.Argument(metavar="forecasts|risks|orders|alerts")],
     output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .parquet or .xlsx file.")],
-    run: Annotated[int | None, typer.Option(help="A run other than the published one.")] = None,
+    run: Annotated[int | None, typer.Option(help="As this run stored it.")] = None,
     workspace: WorkspaceOption = Path(),
 ) -> None:
-    """Write the published forecasts, risks or orders, or the unresolved alerts, to a file."""
+    """Write the current forecasts, risks or orders, or the unresolved alerts, to a file."""
     from forestock.data.export import check_output, write_table
     from forestock.pipeline.exporting import result_table
     from forestock.pipeline.workspace import Workspace

@@ -13,7 +13,6 @@ from forestock.core.errors import InputError
 
 app = typer.Typer()
 
-NEXT_RUN = "The next `forestock run` plans with this."
 ReviewDays = Annotated[
     int | None, typer.Option(metavar="N", help="Days until you can order again. Default: 7.")
 ]
@@ -110,7 +109,7 @@ def approve(
         reference=reference,
         reason=reason,
     )
-    typer.echo("\n".join([*map(str, approved), NEXT_RUN]))
+    typer.echo("\n".join(map(str, approved)))
     if output:
         columns = ["id", "supplier", "sku", "location", "quantity", "cost", "due", "reference"]
         write_table(pd.DataFrame(approved)[columns].astype({"due": "datetime64[ns]"}), output)
@@ -156,7 +155,7 @@ def override(
         author=author or getpass.getuser(),
         reason=reason,
     )
-    typer.echo(f"{change}\nIt covers {count:,} series. {NEXT_RUN}")
+    typer.echo(f"{change}\nIt covers {count:,} series.")
 
 
 @app.command()
@@ -177,11 +176,10 @@ def withdraw(
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """Take back an approval or an override."""
+    from forestock.pipeline import buying_decisions
     from forestock.pipeline.workspace import Workspace
-    from forestock.records import decisions
+    from forestock.records.decisions import Decision
 
-    with Workspace.open(workspace).records.begin() as connection:
-        decisions.withdraw(
-            connection, decisions.Decision(kind), number, author or getpass.getuser()
-        )
-    typer.echo(f"Withdrew {kind} {number}. {NEXT_RUN}")
+    opened = Workspace.open(workspace)
+    buying_decisions.withdraw(opened, Decision(kind), number, author or getpass.getuser())
+    typer.echo(f"Withdrew {kind} {number}.")

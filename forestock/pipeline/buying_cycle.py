@@ -11,7 +11,7 @@ from forestock.pipeline.pinned import Pinned
 from forestock.pipeline.runs import Run, StoredRun
 from forestock.planning.situation import days_to_plan
 from forestock.records import decisions
-from forestock.serving.batch.forecast_file import read_forecast, write_forecast
+from forestock.serving.batch.forecast_file import read_forecast, read_provenance, write_forecast
 
 OVERRIDDEN_FILE = "overridden_forecast.parquet"
 
@@ -50,3 +50,8 @@ def overridden_forecast(run: StoredRun) -> Forecast | None:
     """The forecast that the run planned from, or None if that was the model's own."""
     path = run.folder / OVERRIDDEN_FILE
     return read_forecast(path) if path.exists() else None
+
+
+def overrides_counted(run: StoredRun) -> list[int]:
+    path = run.folder / OVERRIDDEN_FILE
+    return read_provenance(path)["overrides"] if path.exists() else []

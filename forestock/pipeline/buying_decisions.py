@@ -6,18 +6,21 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from forestock.core.errors import InputError, WorkspaceError
+from forestock.core.errors import InputError
 from forestock.core.panel import SERIES
 from forestock.data.descriptions import describe
 from forestock.data.tables import Tables
+from forestock.pipeline.exporting import complete_run
 from forestock.pipeline.runs import StoredRun, published_run
+from forestock.pipeline.standing import Results, Standing
 from forestock.pipeline.workspace import Workspace
 from forestock.planning.bulk.ladders import price_ladders
 from forestock.planning.overrides import selected
-from forestock.records import decisions
-from forestock.records.decisions import Approval, Override
+from forestock.records import audit, decisions
+from forestock.records.decisions import Approval, Decision, Override
 
 log = logging.getLogger(__name__)
 
@@ -35,17 +38,59 @@ def approve(
     quantity: float | None = None,
     reference: str = "",
     reason: str = "",
-    plan: tuple[StoredRun, pd.DataFrame] | None = None,
 ) -> list[Approval]:
-    """Approve the suggestions that match, or another `quantity` for one line.
+    """Approve the standing suggestions that match, or another `quantity` for one line."""
+    lines = Standing(run := complete_run(workspace)).orders()
+    quantities = matching(lines, skus, location, supplier, quantity)
+    return approve_lines(run, lines, quantities, author, reference, reason)
 
-    A line with an approval that its plan did not count is left out: it would be ordered twice.
-    `plan` is the published run with its lines planned again, to use in place of the stored ones.
+
+def matching(
+    lines: pd.DataFrame,
+    skus: Sequence[str] = (),
+    location: str | None = None,
+    supplier: str | None = None,
+    quantity: float | None = None,
+) -> pd.Series:
+    """The quantities to approve, with the index of their lines."""
+    if unknown := sorted(set(skus) - set(lines["sku"])):
+        raise InputError(f'The plan has no item "{unknown[0]}".')
+    if skus:
+        lines = lines[lines["sku"].isin(skus)]
+    for column, value in (("location", location), ("supplier", supplier)):
+        if value is not None:
+            lines = lines[lines[column] == value]
+    if quantity is not None:
+        if len(lines) != 1:
+            raise InputError(
+                f"A quantity is for one line, not {len(lines)}. Name an item and location."
+            )
+        return pd.Series(quantity, lines.index, float)
+    if not (lines["quantity"] > 0).any():
+        raise InputError(
+            "The plan suggests no such order, or it is approved already. "
+            "To order anyway, give a quantity."
+        )
+    return lines.loc[lines["quantity"] > 0, "quantity"]
+
+
+def approve_lines(
+    run: StoredRun,
+    lines: pd.DataFrame,
+    quantities: pd.Series,
+    author: str,
+    reference: str = "",
+    reason: str = "",
+) -> list[Approval]:
+    """Approve some of a run's standing lines together, each at the quantity with its index.
+
+    A line with an approval that the run did not count is left out: it could be ordered twice.
     """
-    run, all_lines = plan or _published_plan(workspace)
-    lines = _chosen(all_lines, skus, location, supplier, quantity)
-    if quantity and (price := _tier_price(run, all_lines, lines.index[0], quantity)) is not None:
-        lines = lines.assign(unit_price=price)
+    if not (sound := quantities.between(0, LARGEST_QUANTITY, inclusive="right")).all():
+        sku, location = lines.loc[quantities.index[~sound], SERIES].iloc[0]
+        raise InputError(f"Give a quantity above zero, up to a trillion, for {sku} at {location}.")
+    workspace, prices = run.workspace, _unit_prices(run, lines, quantities)
+    lines = lines.loc[quantities.index].assign(unit_price=prices)
     orders = workspace.table("orders", run.pin)
     if orders is None:
         log.warning("Load the ERP's purchase orders daily, or approvals cannot be matched to them.")
@@ -60,16 +105,18 @@ def approve(
             if approval.id not in seen
         }
         approved = [
-            _approval(run, line, quantity or line.quantity, earlier, reference, author, reason)
-            for line in lines.itertuples(index=False)
+            _approval(run, line, quantity, earlier, reference, author, reason)
+            for line, quantity in zip(lines.itertuples(index=False), quantities, strict=True)
             if (line.sku, line.location) not in newer
         ]
         if not approved:
             raise InputError("That is approved already. `forestock decisions` lists the approvals.")
         numbers = decisions.add_approvals(connection, approved)
+        approved = [replace(one, id=number) for one, number in zip(approved, numbers, strict=True)]
+        audit.note(connection, author, "approve", *map(str, approved))
     if repeated := len(lines) - len(approved):
         log.info("Left out %d of the lines, which were approved already.", repeated)
-    return [replace(one, id=number) for one, number in zip(approved, numbers, strict=True)]
+    return approved
 
 
 def override(
@@ -84,7 +131,7 @@ def override(
     quantity: float | None = None,
 ) -> tuple[Override, int]:
     """Store an override, from the published plan's date by default. Also counts its series."""
-    run, lines = _published_plan(workspace)
+    lines = Results(run := complete_run(workspace)).orders()
     change = Override(
         selection=dict(selection),
         starts=starts or run.as_of,
@@ -104,7 +151,15 @@ def override(
         wanted = " and ".join(f'{name} "{value}"' for name, value in selection.items())
         raise InputError(f"No item in the forecast has {wanted}.")
     with workspace.records.begin() as connection:
-        return replace(change, id=decisions.add_override(connection, change)), count
+        change = replace(change, id=decisions.add_override(connection, change))
+        audit.note(connection, author, "override", str(change))
+    return change, count
+
+
+def withdraw(workspace: Workspace, kind: Decision, number: int, author: str) -> None:
+    with workspace.records.begin() as connection:
+        decisions.withdraw(connection, kind, number, author)
+        audit.note(connection, author, "withdraw", f"{kind.capitalize()} {number}")
 
 
 def in_force(workspace: Workspace) -> tuple[list[Approval], list[Override]]:
@@ -115,52 +170,18 @@ def in_force(workspace: Workspace) -> tuple[list[Approval], list[Override]]:
         return approvals, decisions.overrides_in_force(connection, run.as_of if run else date.min)
 
 
-def _published_plan(workspace: Workspace) -> tuple[StoredRun, pd.DataFrame]:
-    run = published_run(workspace)
-    if run is None or (lines := run.read("orders")) is None:
-        raise WorkspaceError("There is no plan yet. Make one with `forestock run`.")
-    return run, lines
-
-
-def _chosen(
-    lines: pd.DataFrame,
-    skus: Sequence[str],
-    location: str | None,
-    supplier: str | None,
-    quantity: float | None,
-) -> pd.DataFrame:
-    if unknown := sorted(set(skus) - set(lines["sku"])):
-        raise InputError(f'The plan has no item "{unknown[0]}".')
-    if skus:
-        lines = lines[lines["sku"].isin(skus)]
-    for column, value in (("location", location), ("supplier", supplier)):
-        if value is not None:
-            lines = lines[lines[column] == value]
-    if quantity is None:
-        if (lines := lines[lines["quantity"] > 0]).empty:
-            raise InputError("The plan suggests no such order. To order anyway, give a quantity.")
-    elif not 0 < quantity <= LARGEST_QUANTITY:
-        raise InputError(f"The quantity must be above zero, up to a trillion, not {quantity:g}.")
-    elif len(lines) != 1:
-        raise InputError(
-            f"A quantity is for one line, not {len(lines)}. Name an item and location."
-        )
-    return lines
-
-
-def _tier_price(run: StoredRun, lines: pd.DataFrame, row: int, quantity: float) -> float | None:
-    """A line's price at another quantity, with the rest of its price group as suggested."""
-    tiers = run.workspace.table("price_tiers", run.pin)
-    if tiers is None or pd.isna(lines.at[row, "unit_price"]):
-        return None
-    lines = lines[lines["unit_price"].notna()]
+def _unit_prices(run: StoredRun, lines: pd.DataFrame, quantities: pd.Series) -> pd.Series:
+    """An edited quantity may reach another tier, and so may the rest of its price group."""
+    lines, planned = lines[lines["unit_price"].notna()], lines["unit_price"]
+    wanted = quantities.reindex(lines.index).fillna(lines["quantity"]).to_numpy()
+    edited = wanted != lines["quantity"].to_numpy()
+    if not edited.any() or (tiers := run.workspace.table("price_tiers", run.pin)) is None:
+        return planned
     stated = describe(lines, Tables(lines, run.workspace.table("items", run.pin)))
     terms = stated.reindex(columns=["sku", "unit_cost", "price_group"])
     ladders = price_ladders(terms.assign(supplier=lines["supplier"].to_numpy()), tiers)
-    edited = lines.index == row
-    return float(
-        ladders.unit_prices(lines["quantity"].mask(edited, quantity).to_numpy())[edited][0]
-    )
+    moved = np.isin(ladders.pool, ladders.pool[edited])
+    return pd.Series(ladders.unit_prices(wanted), lines.index)[moved].combine_first(planned)
 
 
 def _earlier_orders(orders: pd.DataFrame | None, as_of: date) -> pd.Series:
@@ -209,5 +230,7 @@ def _check_override(change: Override, as_of: date) -> None:
         raise InputError(f"The factor must be from 0 to {LARGEST_FACTOR}; 1.2 means 20% more.")
     if not 0 <= (change.quantity or 0) <= LARGEST_QUANTITY:
         raise InputError("The quantity must be zero or more, up to a trillion.")
+    if change.expires == date.max:
+        raise InputError("Give the day on which the override ends.")
     if change.expires < (first := max(change.starts, as_of)):
         raise InputError(f"The override would end on {change.expires}, before {first}.")

@@ -3,23 +3,27 @@
 import pandas as pd
 
 from forestock.core.errors import WorkspaceError
-from forestock.pipeline.buying_cycle import overridden_forecast
+from forestock.core.forecast import Forecast
 from forestock.pipeline.runs import StoredRun, published_run, stored_record
+from forestock.pipeline.standing import Results, Standing
 from forestock.pipeline.workspace import Workspace
 from forestock.training.registry.kind import Kind
 
 
 def result_table(workspace: Workspace, name: str, number: int | None = None) -> pd.DataFrame:
-    """The `forecasts`, `risks` or `orders` of a run, by default the published one."""
+    """The `forecasts`, `risks` or `orders` as they stand, or as a given run stored them."""
     run = complete_run(workspace, number)
+    results = Standing(run) if number is None else Results(run)
     if name == "forecasts":
-        return forecast_table(run)
-    if (table := run.read(name)) is None:
+        return _forecast_table(run, results.forecast())
+    if name == "orders":
+        return results.orders()
+    if (risks := results.risks()) is None:
         raise WorkspaceError(
-            f"Run {run.id} has no {name}, because no stock was known. "
+            f"Run {run.id} has no risks, because no stock was known. "
             "Load it with `forestock ingest inventory FILE`, then `forestock run`."
         )
-    return table
+    return risks
 
 
 def complete_run(workspace: Workspace, number: int | None = None) -> StoredRun:
@@ -35,9 +39,8 @@ def complete_run(workspace: Workspace, number: int | None = None) -> StoredRun:
     return StoredRun(workspace, record)
 
 
-def forecast_table(run: StoredRun) -> pd.DataFrame:
-    """The forecast that the plan used. Each row names its model version and its data."""
-    forecast = overridden_forecast(run) or run.forecast
+def _forecast_table(run: StoredRun, forecast: Forecast) -> pd.DataFrame:
+    """Each row names its model version and its data."""
     horizon = run.workspace.settings.forecast.horizon or forecast.calendar.frequency.usual_horizon
     table = forecast.head(horizon).to_frame()
     return table.assign(model_version=run.models[Kind.DEMAND], data_version=run.pin.version)

@@ -105,10 +105,10 @@ class Workspace:
         return moment.astimezone(self.timezone).date()
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, least_wait_seconds: float = 0) -> Iterator[None]:
         """Be the one writer. The lock is re-entrant, and dies with its process."""
         try:
-            self._lock.acquire(timeout=self.settings.schedule.lock_wait_seconds)
+            self._lock.acquire(max(self.settings.schedule.lock_wait_seconds, least_wait_seconds))
         except Timeout:
             raise WorkspaceError(
                 f"Another Forestock command is writing to {self.root}. Try again when it has ended."

@@ -21,7 +21,6 @@ ACTIONS = [*Sourcing, "expedite", "chase", "review", "expiring", "surplus", "non
 
 
 def plan_lines(plan: Plan, risks: Risks | None = None) -> pd.DataFrame:
-    """Lines with something to do come first: by supplier, and then by what is at risk."""
     situation = plan.situation
     risks = risks or project_risks(situation)
     lines = _orders(plan).join(_exceptions(plan, risks))
@@ -38,7 +37,11 @@ def plan_lines(plan: Plan, risks: Risks | None = None) -> pd.DataFrame:
     lines.insert(lines.columns.get_loc("reason") + 1, "defaults", _defaults(situation))
     if plan.tiers is not None:
         lines = lines.join(plan.tiers.drop(columns=["quantity", "unit_price"]).round(4))
+    return by_urgency(lines)
 
+
+def by_urgency(lines: pd.DataFrame) -> pd.DataFrame:
+    """Lines with something to do come first: by supplier, and then by what is at risk."""
     idle = lines["action"] == "none"
     keys = (-lines["units_short"], -lines["money_short"].fillna(-1), lines["quantity"] == 0)
     order = np.lexsort((*keys, lines["supplier"].rank(), idle))

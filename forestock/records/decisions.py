@@ -179,6 +179,10 @@ def decisions_version(connection: sa.Connection) -> str:
     return " ".join(f"{made}-{withdrawn}" for made, withdrawn in counts)
 
 
+def withdrawn_approvals(connection: sa.Connection) -> int:
+    return connection.execute(sa.select(sa.func.count(approvals.c.withdrawn_at))).scalar_one()
+
+
 def _add(connection: sa.Connection, table: sa.Table, decision: Approval | Override) -> int:
     values = {name: value for name, value in asdict(decision).items() if name != "id"}
     insert = table.insert().returning(table.c.id)

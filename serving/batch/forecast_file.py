@@ -53,3 +53,7 @@ def read_forecast(path: Path, sku: str | None = None) -> Forecast:
         **grids,
         **{name: table[name].to_numpy() for name in PER_SERIES},
     )
+
+
+def read_provenance(path: Path) -> dict[str, Any]:
+    return json.loads(pq.read_schema(path).metadata[METADATA_KEY])

@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import astuple
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware import Middleware
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -21,7 +21,7 @@ from forestock.serving.web import api, health, pages, reports, sign_in
 from forestock.serving.web.api.schemas import PREFIX
 from forestock.serving.web.dependencies import require_csrf
 from forestock.serving.web.desk import Desk
-from forestock.serving.web.errors import status_of
+from forestock.serving.web.errors import trouble_of
 from forestock.serving.web.guard import HEADERS, Guard, SecurityHeaders, problem
 
 LOOPBACK = ["127.0.0.1", "localhost", "[::1]"]
@@ -74,7 +74,7 @@ def create_app(workspace: Workspace) -> FastAPI:
 def _explain(request: Request, error: Exception) -> Response:
     match error:
         case ForestockError():
-            return problem(request, status_of(error), str(error))
+            return problem(request, *astuple(trouble_of(error)))
         case HTTPException():
             response = problem(request, error.status_code, error.detail)
             response.headers.update(error.headers or {})
@@ -87,10 +87,7 @@ def _explain(request: Request, error: Exception) -> Response:
             return problem(request, 422, " ".join(faults))
     # An unforeseen error is answered outside every middleware, and then logged.
     request.state.caller = getattr(request.state, "caller", None)
-    if isinstance(error, OperationalError):
-        response = problem(request, 503, "The records cannot be reached. Try again shortly.")
-    else:
-        response = problem(request, 500, "Something went wrong. The server's log says what.")
+    response = problem(request, *astuple(trouble_of(error)))
     response.headers.update(HEADERS)
     return response
 

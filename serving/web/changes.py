@@ -12,23 +12,38 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+import pandas as pd
+
 from forestock.core.errors import InputError
 from forestock.pipeline import alerting, buying_decisions
 from forestock.pipeline.cycle import run_day
 from forestock.pipeline.ingest import BatchRefusedError, ingest
-from forestock.records import alerts, audit, decisions
+from forestock.pipeline.replaying_stored import store_replay
+from forestock.records import alerts, audit
 from forestock.records.batches import Batch
 from forestock.records.decisions import Approval, Decision, Override
 from forestock.records.schema import now
 from forestock.serving.web.alert_list import find_alert
 from forestock.serving.web.desk import Desk
 from forestock.serving.web.errors import ConflictError, NotFoundError
+from forestock.serving.web.view import View
 from forestock.training.registry.kind import Kind
 
 if TYPE_CHECKING:
     from forestock.training.registry import versions
 
 LONGEST_SNOOZE_DAYS = 366
+LONGEST_WAIT_SECONDS = 3600
+
+
+class ReceivedFile:
+    """A copy of an uploaded file, which outlasts its request."""
+
+    def __init__(self, filename: str, content: BinaryIO) -> None:
+        self.folder = tempfile.TemporaryDirectory()
+        self.path = Path(self.folder.name, _plain_name(filename))
+        with self.path.open("wb") as copy:
+            shutil.copyfileobj(content, copy)
 
 
 @dataclass(frozen=True)
@@ -53,8 +68,6 @@ class Changes:
         quantity: float | None = None,
     ) -> tuple[Override, int]:
         """The override, and the number of series that it covers."""
-        if expires == date.max:
-            raise InputError("Give the day on which the override ends.")
         change, count = buying_decisions.override(
             self._workspace,
             selection,
@@ -65,7 +78,7 @@ class Changes:
             author=self._author,
             reason=reason,
         )
-        self._done("override", str(change))
+        self._desk.refresh()
         return change, count
 
     def approve(
@@ -80,32 +93,35 @@ class Changes:
         version: str | None = None,
     ) -> list[Approval]:
         """Approve the current suggestions. With a `version`, only if they are still that view's."""
+        with self.deciding(version) as view:
+            quantities = buying_decisions.matching(view.orders, skus, location, supplier, quantity)
+            return self.approve_lines(view, quantities, reference, reason)
+
+    @contextmanager
+    def deciding(self, version: str | None) -> Iterator[View]:
+        """The current view, which stays current until the block makes its decision."""
         with self._desk.deciding:
             self._desk.refresh()
             view = self._desk.required_view()
             if version not in (None, view.version):
                 raise ConflictError("The suggestions have changed since you saw them. Look again.")
-            approved = buying_decisions.approve(
-                self._workspace,
-                self._author,
-                skus,
-                location=location,
-                supplier=supplier,
-                quantity=quantity,
-                reference=reference,
-                reason=reason,
-                plan=(view.run, view.plan.orders),
-            )
-            self._done("approve", *map(str, approved))
+            yield view
+
+    def approve_lines(
+        self, view: View, quantities: pd.Series, reference: str = "", reason: str = ""
+    ) -> list[Approval]:
+        """`quantities` are indexed by position."""
+        approved = buying_decisions.approve_lines(
+            view.run, view.orders, quantities, self._author, reference, reason
+        )
+        self._desk.refresh()
         return approved
 
     def withdraw(self, kind: Decision, number: int) -> None:
-        with self._workspace.records.begin() as connection:
-            try:
-                decisions.withdraw(connection, kind, number, self._author)
-            except (InputError, OverflowError):
-                raise NotFoundError(f"No {kind} {number} is in force.") from None
-            audit.note(connection, self._author, "withdraw", f"{kind.capitalize()} {number}")
+        try:
+            buying_decisions.withdraw(self._workspace, kind, number, self._author)
+        except (InputError, OverflowError):
+            raise NotFoundError(f"No {kind} {number} is in force.") from None
         self._desk.refresh()
 
     def acknowledge(self, alert_id: int, note: str = "") -> None:
@@ -127,47 +143,57 @@ class Changes:
     def promote(self, number: int, kind: Kind, force: bool = False) -> list["versions.Decision"]:
         from forestock.pipeline.promotion import promote
 
-        self._desk.reload_settings()
-        outcomes = promote(self._workspace, number, kind, force)
+        with self._writing():
+            outcomes = promote(self._workspace, number, kind, force)
         details = (f"{kind} model version {each.version}: {each.outcome}" for each in outcomes)
         self._done("force promotion" if force else "promote", *details)
         self._desk.live.refresh()
         return outcomes
 
-    def roll_back(self, kind: Kind) -> "versions.Version":
-        """This also runs the day again, so it takes as long as a run."""
+    def roll_back(self, kind: Kind, champion: int | None = None) -> "versions.Version":
+        """This also runs the day again. With a `champion`, only if it is still that version."""
         from forestock.pipeline.promotion import roll_back
 
-        self._desk.reload_settings()
-        before = self._desk.registry.champions().get(kind)
-        try:
-            return roll_back(self._workspace, kind)
-        finally:  # The champion may have moved even if the run then failed.
-            if (after := self._desk.registry.champions().get(kind)) != before:
-                self._done("roll back", f"{kind} model from version {before} to {after}")
-                self._desk.live.refresh()
+        with self._writing():
+            before = self._desk.registry.champions().get(kind)
+            if champion not in (None, before):
+                raise ConflictError("The champion has changed since you saw it. Look again.")
+            try:
+                return roll_back(self._workspace, kind)
+            finally:  # The champion may have moved even if the run then failed.
+                if (after := self._desk.registry.champions().get(kind)) != before:
+                    self._done("roll back", f"{kind} model from version {before} to {after}")
+                    self._desk.live.refresh()
 
     def run(self) -> None:
         """The daily cycle, now."""
-        self._desk.reload_settings()
-        run = run_day(self._workspace)
+        with self._writing():
+            run = run_day(self._workspace)
         self._done("run", f"Run {run.id}, as of {run.as_of}")
 
-    def upload(self, table: str, filename: str, file: BinaryIO, force: bool = False) -> Upload:
+    def replay(self, days: int) -> None:
+        run = self._desk.required_view().run
+        store_replay(run, days)
+        self._done("replay", f"The {days} days before {run.as_of}")
+
+    def upload(self, table: str, file: ReceivedFile, force: bool = False) -> Upload:
         """A refused file is a result, not an error: its batch gives the reason."""
-        self._desk.reload_settings()
-        with tempfile.TemporaryDirectory() as folder, _notices() as notes:
-            path = Path(folder, _plain_name(filename))
-            with path.open("wb") as copy:
-                shutil.copyfileobj(file, copy)
+        with file.folder, self._writing(), _notices() as notes:
             try:
-                batch = ingest(self._workspace, table, [path], force=force)
+                batch = ingest(self._workspace, table, [file.path], force=force)
             except BatchRefusedError as refusal:
                 batch = refusal.batch
         detail = f"Batch {batch.id} of {table}, {batch.source}: {batch.state}"
         self._done("force upload" if force else "upload", detail)
         alerting.watch(self._workspace)
         return Upload(batch, notes)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """No request waits for this, so it can outlast a scheduled run that holds the lock."""
+        with self._workspace.lock(LONGEST_WAIT_SECONDS):
+            self._desk.reload_settings()
+            yield
 
     def _done(self, action: str, *details: str) -> None:
         with self._workspace.records.begin() as connection:

@@ -57,13 +57,14 @@ class Desk:
             with self.workspace.records.connect() as connection:
                 record = runs.published_record(connection)
                 seen = decisions.decisions_version(connection)
+                withdrawn = decisions.withdrawn_approvals(connection)
             if record is None:
                 return
             if self.view is None or self.view.run.id != record.id:
                 self.reload_settings()
-                self.view = View(CurrentPlan.of(Run(self.workspace, record)))
+                self.view = View(CurrentPlan.of(Run(self.workspace, record)), withdrawn)
             elif seen != self._decisions_seen:
-                self.view = View(self.view.plan.updated(), self.view)
+                self.view = View(self.view.plan.updated(), withdrawn, self.view)
             self._decisions_seen = seen
 
     def reload_settings(self) -> None:

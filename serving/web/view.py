@@ -18,11 +18,10 @@ from forestock.pipeline.replanning import CurrentPlan
 from forestock.serving.web.errors import NotFoundError
 from forestock.serving.web.item import Item
 from forestock.serving.web.labels import groups_of, labels_of
-from forestock.training.demand.seasons import general_events
 
 ORDER_COLUMNS = [
     *("id", "supplier", "sku", "description", "location"),
-    *("quantity", "cost", "due", "reference"),
+    *("quantity", "cost", "due", "reference", "approved_on"),
 ]
 
 
@@ -40,16 +39,16 @@ class Catalogue:
 class View:
     """Never changes, so a request sees one whole state. Frames are indexed by series position."""
 
-    def __init__(self, plan: CurrentPlan, earlier: "View | None" = None) -> None:
+    def __init__(self, plan: CurrentPlan, withdrawn: int, earlier: "View | None" = None) -> None:
+        """`withdrawn` counts the approvals ever taken back: each puts a suggestion back."""
         run = plan.basis.run
         self.plan, self.run, self.as_of = plan, run, run.as_of
         self.panel, self.tables, self.horizon = run.panel, run.tables, run.horizon
         self.approvals, self.overrides, self.risks = plan.approvals, plan.overrides, plan.risks
-        self.version = f"{run.id}-{digest([override.id for override in plan.overrides])}"
+        self.version = f"{run.id}-{digest([each.id for each in plan.overrides], withdrawn)}"
         """Changes when suggestions may have changed by anything but an approval."""
-        self.general_events = set(general_events(self.panel))
         plans = self.panel.plans
-        self.promotions = [*plans.promotions, *sorted(set(plans.events) - self.general_events)]
+        self.promotions = [*plans.promotions, *sorted(self.panel.whole.item_events)]
         self._catalogue: Catalogue = (
             earlier._catalogue
             if earlier and earlier.plan.series is plan.series
@@ -130,7 +129,8 @@ class View:
 
     def _approved_lines(self) -> pd.DataFrame:
         lines = pd.DataFrame(map(asdict, self.approvals), columns=[*ORDER_COLUMNS, "run_id"])
-        lines = lines.astype({"quantity": float, "cost": float, "due": "datetime64[ns]"})
+        dates = dict.fromkeys(["due", "approved_on"], "datetime64[ns]")
+        lines = lines.astype({"quantity": float, "cost": float} | dates)
         lines = lines.set_axis(positions(self.plan.series, lines))
         return lines.assign(description=self.labels["description"].to_numpy()[lines.index])
 

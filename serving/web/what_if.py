@@ -170,24 +170,20 @@ def _pair(view: View, position: int, scenario: Scenario) -> Panel:
     periods = np.arange(panel.periods + view.run.forecast.horizon + 1)
     changing = slice(panel.periods, panel.periods + (scenario.periods or view.horizon))
 
-    def narrow(plan: Schedule, value: float | None = None, shared: bool = False) -> Schedule:
+    def narrow(plan: Schedule, value: float | None = None) -> Schedule:
         values: Floats = plan.at(periods[:, None], np.arange(2))
         if value is not None:
             values[changing, 1] = value
-        # Models tell an item's promotion from an event for all items by whether series share it.
-        return Schedule(values, np.zeros(2, np.int64) if shared else np.arange(2))
+        return Schedule(values, np.arange(2))
 
     def value_of(name: str) -> float | None:
         return scenario.promotion_value if name == scenario.promotion else None
 
-    plans, shared = twice.plans, view.general_events
+    plans = twice.plans
     narrowed = Plans(
         price=plans.price and narrow(plans.price, scenario.price),
         promotions={name: narrow(plan, value_of(name)) for name, plan in plans.promotions.items()},
-        events={
-            name: narrow(plan, value_of(name), name in shared)
-            for name, plan in plans.events.items()
-        },
+        events={name: narrow(plan, value_of(name)) for name, plan in plans.events.items()},
         on_sale=plans.on_sale and narrow(plans.on_sale),
     )
     return replace(twice, plans=narrowed, predecessors=None)

@@ -42,9 +42,19 @@ def stranger_to(app):
     return TestClient(app, URL, follow_redirects=False)
 
 
+class PatientClient(TestClient):
+    """Like a browser, it loads a page again for as long as the page asks."""
+
+    def request(self, *arguments, **options):
+        answer = super().request(*arguments, **options)
+        while "refresh" in answer.headers:
+            answer = super().request("GET", answer.url)
+        return answer
+
+
 def signed_in(app, name="pat", read_only=False):
     """A client with a session, which quotes its CSRF token in every request."""
-    client = TestClient(app, URL)
+    client = PatientClient(app, URL)
     client.get(sign_in_link(app.state.desk.workspace, URL, name, read_only), follow_redirects=False)
     client.headers["X-CSRF-Token"] = re.search('data-csrf="(.+?)"', client.get("/api/docs").text)[1]
     return client

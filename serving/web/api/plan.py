@@ -11,7 +11,9 @@ from forestock.serving.web.api.schemas import PREFIX, ChosenDep, PagingDep, Plan
 from forestock.serving.web.dependencies import ViewDep
 
 router = APIRouter(prefix=PREFIX, tags=["plan"])
-Action = Literal["buy", "make", "transfer", "expedite", "chase", "expiring", "surplus", "none"]
+Action = Literal[
+    "buy", "make", "transfer", "expedite", "chase", "review", "expiring", "surplus", "none"
+]
 
 
 class PublishedRun(BaseModel):

@@ -5,6 +5,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from forestock.serving.web.jobs import Jobs
 from forestock.serving.web.pages import (
     accuracy,
     alerts,
@@ -14,8 +15,8 @@ from forestock.serving.web.pages import (
     item,
     items,
     models,
-    replay,
     today,
+    waiting,
 )
 from forestock.serving.web.pages.rendering import error_page
 
@@ -23,8 +24,8 @@ __all__ = ["error_page", "install"]
 
 
 def install(app: FastAPI) -> None:
-    for page in (today, alerts, items, item, buy, accuracy, replay, models, data, audit):
+    for page in (today, alerts, items, item, buy, accuracy, models, data, audit, waiting):
         app.include_router(page.router, include_in_schema=False)
-    app.state.replayer = replay.Replayer()
+    app.state.jobs = Jobs[waiting.Answer]()
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.mount("/plotly", StaticFiles(packages=[("plotly", "package_data")]))

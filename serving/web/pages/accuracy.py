@@ -1,9 +1,10 @@
 """Accuracy and drift: how earlier forecasts and alerts turned out."""
 
 from datetime import timedelta
+from typing import Annotated
 
 import pandas as pd
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from forestock.core.alert_kind import AlertKind
 from forestock.monitoring.accuracy import ALL, summary
@@ -11,10 +12,11 @@ from forestock.monitoring.symptoms import WINDOWS
 from forestock.pipeline.replaying_stored import stored_replay
 from forestock.records import accuracy, stockouts
 from forestock.serving.web.alert_list import find_alerts
-from forestock.serving.web.dependencies import DeskDep, ViewDep
+from forestock.serving.web.dependencies import ChangesDep, DeskDep, ViewDep
 from forestock.serving.web.pages import charts
 from forestock.serving.web.pages.alerts import with_items
 from forestock.serving.web.pages.rendering import render, rows_of
+from forestock.serving.web.pages.waiting import Answer, notice, once_in_background
 from forestock.serving.web.reports import evidently_reports
 
 DRIFT = [AlertKind.DRIFT, AlertKind.ACCURACY, AlertKind.DATA]
@@ -45,9 +47,19 @@ def accuracy_page(
         drifts=drifts,
         replay=replay,
         policies=rows_of(replay.table) if replay else [],
-        replayer=request.app.state.replayer,
         scored=_scored(scores, by, ahead) if len(scores) else None,
     )
+
+
+@router.post("/replay")
+def start_replay(
+    request: Request, changes: ChangesDep, days: Annotated[int, Form(ge=1, le=3650)]
+) -> Response:
+    def play() -> Answer:
+        changes.replay(days)
+        return notice("The replay has ended.", "/accuracy#replay")
+
+    return once_in_background(request, "Replaying the past", play)
 
 
 @router.get("/reports")

@@ -1,8 +1,6 @@
 """Buy: the suggestions by supplier, to edit, approve and download."""
 
-import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -10,12 +8,11 @@ from fastapi import APIRouter, Form, Request, Response
 
 from forestock.core.errors import InputError
 from forestock.records.decisions import Approval
-from forestock.serving.web.dependencies import ChangesDep, DeskDep, ViewDep
+from forestock.serving.web.dependencies import ChangesDep, ViewDep
 from forestock.serving.web.downloads import Format, download
 from forestock.serving.web.errors import ConflictError
 from forestock.serving.web.pages.rendering import PageNumber, Paging, done, render, rows_of
 from forestock.serving.web.pages.wording import counted, whole
-from forestock.serving.web.view import View
 
 SUPPLIERS_SHOWN = 200
 
@@ -68,7 +65,6 @@ def buy_page(
 @router.post("/approve")
 def approve(
     request: Request,
-    desk: DeskDep,
     changes: ChangesDep,
     version: Text,
     line: Annotated[list[int], Form()],
@@ -76,19 +72,17 @@ def approve(
     chosen: Annotated[list[int] | None, Form()] = None,
     reference: Text = "",
 ) -> Response:
-    """Each chosen line at the quantity on the screen, even if approving another has moved it."""
+    """The chosen lines at the quantities on the screen: all of them, or none."""
     typed = pd.to_numeric(pd.Series(dict(zip(line, quantity, strict=False))), errors="coerce")
-    approve = partial(changes.approve, reference=reference, version=version)
-    approved: list[Approval] = []
-    with desk.deciding:
-        desk.refresh()
-        wanted = _checked(desk.required_view(), version, typed.reindex(sorted(set(chosen or []))))
-        for location, lines in wanted.groupby("location"):
-            same = lines["quantity"] == desk.required_view().orders["quantity"][lines.index]
-            if same.any():
-                approved += approve(list(lines["sku"][same]), location=str(location))
-            for sku, units in lines.loc[~same, ["sku", "quantity"]].itertuples(index=False):
-                approved += approve([sku], location=str(location), quantity=units)
+    with changes.deciding(version) as view:
+        ticked = view.orders[view.orders.index.isin(chosen or [])]
+        if ticked.empty:
+            raise InputError("Tick the lines to approve.")
+        if len(taken := ticked[ticked["approval"].notna()]):
+            sku, location = taken[["sku", "location"]].iloc[0]
+            raise ConflictError(f"{sku} at {location} has been approved meanwhile.")
+        quantities = typed.reindex(ticked.index).astype(float)
+        approved = changes.approve_lines(view, quantities, reference)
     return _approved(request, approved)
 
 
@@ -119,22 +113,6 @@ def by_supplier(suggestions: pd.DataFrame) -> pd.DataFrame:
     )
     sums = sums.groupby(suggestions["supplier"]).sum(min_count=1)
     return sums.sort_values(["money_short", "lines"], ascending=False).reset_index()
-
-
-def _checked(view: View, version: str, quantities: pd.Series) -> pd.DataFrame:
-    """The lines at these positions. One that cannot be approved stops them all."""
-    if version != view.version:
-        raise ConflictError("The suggestions have changed since you saw them. Look again.")
-    wanted = view.orders[["sku", "location", "approval"]].reindex(quantities.index)
-    wanted = wanted.assign(quantity=quantities).dropna(subset="sku")
-    if wanted.empty:
-        raise InputError("Tick the lines to approve.")
-    for sku, location, approval, units in wanted.itertuples(index=False):
-        if pd.notna(approval):
-            raise ConflictError(f"{sku} at {location} has been approved meanwhile.")
-        if not 0 < units < math.inf:
-            raise InputError(f"Give a quantity above zero for {sku} at {location}.")
-    return wanted
 
 
 def _to_approve(lines: pd.DataFrame) -> pd.Series:

@@ -16,9 +16,11 @@ from forestock.pipeline.ingest import quarantine_folder
 from forestock.pipeline.workspace import Workspace
 from forestock.records import batches
 from forestock.records.batches import Batch
+from forestock.serving.web.changes import ReceivedFile
 from forestock.serving.web.dependencies import ChangesDep, DeskDep
 from forestock.serving.web.errors import NotFoundError
 from forestock.serving.web.pages.rendering import PageNumber, Paging, render
+from forestock.serving.web.pages.waiting import Answer, in_background
 
 ROWS_SHOWN = 100
 
@@ -48,8 +50,13 @@ def upload(
     file: UploadFile,
     force: Annotated[bool, Form()] = False,
 ) -> Response:
-    result = changes.upload(table, file.filename or "", file.file, force)
-    return _batch_page(request, desk.workspace, result.batch, result.notes)
+    received = ReceivedFile(file.filename or "", file.file)
+
+    def load() -> Answer:
+        result = changes.upload(table, received, force)
+        return lambda request: _batch_page(request, desk.workspace, result.batch, result.notes)
+
+    return in_background(request, f"Checking and loading {received.path.name}", load)
 
 
 @router.get("/{number}")

@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from forestock.serving.web.dependencies import ChangesDep, DeskDep
-from forestock.serving.web.pages.rendering import done, render
+from forestock.serving.web.pages.rendering import render
+from forestock.serving.web.pages.waiting import Answer, in_background, notice, once_in_background
 from forestock.training.registry.kind import Kind
 from forestock.training.registry.versions import Outcome
 
@@ -41,13 +42,23 @@ def promote(
     number: int,
     force: Annotated[bool, Form()] = False,
 ) -> Response:
-    [decision] = changes.promote(number, kind, force)
-    if decision.outcome is Outcome.PROMOTED:
-        return done(request, f"Version {number} is the champion. The next run uses it.")
-    return done(request, f"Version {number} did not pass the checks. Its reasons are below.")
+    def judge() -> Answer:
+        [decision] = changes.promote(number, kind, force)
+        if decision.outcome is Outcome.PROMOTED:
+            return notice(f"Version {number} is the champion. The next run uses it.", "/models")
+        return notice(f"Version {number} did not pass the checks. See why below.", "/models")
+
+    return in_background(request, f"Promoting the {kind} model's version {number}", judge)
 
 
 @router.post("/{kind}/roll-back")
-def roll_back(request: Request, changes: ChangesDep, kind: Kind) -> Response:
-    version = changes.roll_back(kind)
-    return done(request, f"Version {version.number} is the champion again, and made today's plan.")
+def roll_back(
+    request: Request, changes: ChangesDep, kind: Kind, champion: Annotated[int, Form()]
+) -> Response:
+    """It names the `champion` to depose, so that a repeated form goes no further back."""
+
+    def go_back() -> Answer:
+        number = changes.roll_back(kind, champion).number
+        return notice(f"Version {number} is the champion again, and made today's plan.", "/models")
+
+    return once_in_background(request, f"Rolling back the {kind} model", go_back)

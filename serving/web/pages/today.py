@@ -11,7 +11,8 @@ from forestock.serving.web.pages.alerts import with_items
 from forestock.serving.web.pages.buy import by_supplier
 from forestock.serving.web.pages.data import current_feeds
 from forestock.serving.web.pages.items import trend_chart
-from forestock.serving.web.pages.rendering import done, render, rows_of
+from forestock.serving.web.pages.rendering import render, rows_of
+from forestock.serving.web.pages.waiting import Answer, in_background, notice
 from forestock.serving.web.view import View
 
 WORKLIST = 10
@@ -44,8 +45,11 @@ def today(request: Request, desk: DeskDep) -> Response:
 
 @router.post("/run")
 def run_now(request: Request, changes: ChangesDep) -> Response:
-    changes.run()
-    return done(request, "The plan is up to date.", "/")
+    def run() -> Answer:
+        changes.run()
+        return notice("The plan is up to date.", "/")
+
+    return in_background(request, "Making the plan", run)
 
 
 def _at_stake(view: View) -> dict[str, Any]:

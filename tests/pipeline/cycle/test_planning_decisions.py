@@ -13,6 +13,7 @@ from forestock.pipeline.buying_cycle import overridden_forecast
 from forestock.pipeline.cycle import advance, start
 from forestock.pipeline.runs import published_run
 from forestock.pipeline.stages import Stage
+from forestock.records import audit
 
 SERIES = ["sku", "location"]
 
@@ -72,6 +73,33 @@ def test_an_override_changes_every_plan_until_it_is_withdrawn(workspace, command
 
     command("withdraw", "override", 1)
     assert lines_of(replanned(workspace))["need"].equals(before["need"])
+
+
+def test_what_is_exported_and_approved_follows_an_override_at_once(workspace, command, tmp_path):
+    def exported(*options):
+        command("export", "orders", "--output", tmp_path / "orders.csv", *options)
+        return pd.read_csv(tmp_path / "orders.csv", index_col="sku").loc[
+            [sku], ["quantity", "approved"]
+        ]
+
+    sku = lines_of(published_run(workspace))["quantity"].idxmax()[0]
+    before = exported().sum()
+    command("override", sku, "--factor", 3, "--until", "2026-12-31", "--reason", "A tender")
+    after = exported().sum()
+    assert after["quantity"] > before["quantity"]
+    command("approve", sku)
+    assert exported().sum().tolist() == [0, after["quantity"]]
+    assert exported("--run", 1).sum().equals(before)
+    with workspace.records.connect() as connection:
+        assert {entry.action for entry in audit.trail(connection)[0]} == {"override", "approve"}
+
+
+def test_an_override_without_an_end_is_refused_before_it_can_stop_every_run(command):
+    with pytest.raises(InputError, match="day on which the override ends"):
+        command(
+            "override",
+            *["--location", "north", "--factor", "2", "--until", "9999-12-31", "--reason", "x"],
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import io
 import time
 from datetime import timedelta
+from typing import get_args
 
 import pandas as pd
 import pytest
@@ -17,8 +18,10 @@ from forestock.pipeline.cycle import advance, start
 from forestock.pipeline.exporting import result_table
 from forestock.pipeline.replanning import CurrentPlan
 from forestock.pipeline.stages import Stage
+from forestock.planning.lines import ACTIONS
+from forestock.serving.web.api.plan import Action
 from forestock.serving.web.app import create_app
-from forestock.serving.web.changes import Changes
+from forestock.serving.web.changes import Changes, ReceivedFile
 
 KEYS = ["sku", "location"]
 EXAMPLES = 8
@@ -180,6 +183,10 @@ def test_the_widest_overrides_still_give_a_plan(api, change):
         assert api.get(path, params=series).status_code == 200
 
 
+def test_the_api_knows_every_action_that_a_plan_can_name():
+    assert list(get_args(Action)) == ACTIONS
+
+
 def test_nothing_is_approved_by_leaving_a_field_out_or_mistyping_it(api):
     assert api.post("approvals", json={}).status_code == 400
     assert api.post("approvals", json={"sku": "x", "location": "north"}).status_code == 422
@@ -191,11 +198,18 @@ def test_the_live_plan_is_what_the_next_run_gives(api, desk, workspace):
     override(api, {"category": desk.view.groups["category"][0]}, factor=2.5)
     api.post("approvals", json={"supplier": line["supplier"]})
     override(api, series, quantity=5000)
-    stored = result_table(workspace, "orders")
+    stored = desk.view.run.read("orders")
+    exported = {name: result_table(workspace, name) for name in ("forecasts", "risks", "orders")}
     live, restarted = desk.view.plan, CurrentPlan.of(desk.view.run)
 
     run = publish(workspace)
     assert not run.read("orders").equals(stored)
+    for name, table in exported.items():
+        ours, theirs = (
+            t.replace({None: float("nan")}) for t in (table, result_table(workspace, name))
+        )
+        pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, atol=1e-3)
+    assert exported["orders"]["approved"].sum() == desk.view.order()["quantity"].sum() > 0
     for plan in (live, restarted):
         for name in ("orders", "risks"):
             ours, theirs = (
@@ -256,10 +270,12 @@ def test_alerts_are_filtered_acknowledged_and_snoozed(api):
 
 def test_an_upload_is_loaded_or_refused_with_what_was_understood(desk):
     changes = Changes(desk, "pat")
-    good = changes.upload("locations", "../../[x]*.csv", io.BytesIO(b"Store,region\nnorth,hills\n"))
+    file = ReceivedFile("../../[x]*.csv", io.BytesIO(b"Store,region\nnorth,hills\n"))
+    good = changes.upload("locations", file)
+    assert not file.path.exists()
     assert (good.batch.state, good.batch.source) == ("loaded", "_x__.csv")
     assert any("Store" in note for note in good.notes)
-    bad = changes.upload("sales", "sales.csv", io.BytesIO(b"a,b\n1,2\n"))
+    bad = changes.upload("sales", ReceivedFile("sales.csv", io.BytesIO(b"a,b\n1,2\n")))
     assert bad.batch.state == "refused"
     assert "sales.csv" in bad.batch.reason
 

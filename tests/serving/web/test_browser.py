@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.web import PASSWORD, serving
+from support.workspaces import add
 
 from forestock.records import audit
 
@@ -106,3 +107,23 @@ def test_a_phone_can_read_every_page_edit_an_order_and_try_a_what_if(page, desk)
     )
     settle(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_planner_waits_for_a_run_then_takes_the_next_price_tier(page, desk):
+    sku, location = desk.view.suggestions().query("action == 'buy'").iloc[0][["sku", "location"]]
+    tier = {"sku": [sku], "minimum_quantity": 90_000.0, "unit_price": 0.25}
+    add(desk.workspace, "price_tiers", pd.DataFrame(tier))
+    settle(page)
+    page.reload()
+    with desk.workspace.lock():
+        page.get_by_role("button", name="Plan again now").click()
+        expect(page.get_by_role("heading", name="Making the plan")).to_be_visible()
+    expect(page.locator(".notice")).to_contain_text("The plan is up to date")
+    settle(page)
+
+    page.goto("/buy")
+    row = page.locator("tbody", has=page.get_by_label(f"Approve {sku} for {location}"))
+    row.get_by_role("button", name="Use 90,000").click()
+    page.get_by_role("button", name="Approve ticked lines").click()
+    expect(page.locator(".notice")).to_contain_text("Approved 1 line, worth 22,500")
+    assert desk.view.order()[["sku", "quantity"]].to_numpy().tolist() == [[sku, 90_000]]

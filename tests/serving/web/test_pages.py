@@ -132,6 +132,7 @@ def test_edited_lines_are_approved_together_or_not_at_all(client, desk):
     view = desk.view
     first, second = map(int, to_order(view).index[:2])
     assert approve(client, view, {first: 5, second: ""}).status_code == 400
+    assert approve(client, view, {first: "", second: 5}, chosen=[first]).status_code == 400
     assert approve(client, view, {first: 5}, version="old").status_code == 409
     assert approve(client, view, {10**6: 5}).status_code == 400
     assert client.get("/buy/order.csv").status_code == 400
@@ -157,6 +158,24 @@ def test_approving_a_supplier_orders_what_its_page_suggested(client, desk):
     client.post("/buy/approve-all", data={"supplier": supplier, "version": desk.view.version})
     assert desk.view.order()["quantity"].sum() == lines["quantity"].sum()
     assert "Nothing left to approve" in client.get("/buy", params={"supplier": supplier}).text
+
+
+def test_approving_all_does_not_take_in_a_line_withdrawn_since_the_page_was_seen(client, desk):
+    line = next(to_order(desk.view).itertuples())
+    approve(client, desk.view, {line.Index: line.quantity})
+    seen = {"supplier": line.supplier, "version": desk.view.version}
+    client.post("/withdraw/approval", data={"number": 1})
+    assert client.post("/buy/approve-all", data=seen).status_code == 409
+
+
+def test_a_price_group_approved_together_gets_the_tier_that_an_edit_reaches(client, desk):
+    tiers = desk.view.tables.price_tiers.dropna(subset="price_group")
+    best = tiers[tiers["minimum_quantity"] == tiers["minimum_quantity"].max()].set_index("sku")
+    first, second = desk.view.orders[desk.view.orders["sku"].isin(best.index)].index[:2]
+    approve(client, desk.view, {first: 1, second: best["minimum_quantity"].max() - 1})
+    order = desk.view.order()
+    prices = (order["cost"] / order["quantity"]).tolist()
+    assert prices == pytest.approx(best["unit_price"][order["sku"]].tolist())
 
 
 def test_a_line_shows_what_its_next_price_tier_would_save_and_risk(client, desk):
@@ -213,13 +232,25 @@ def test_accuracy_and_past_forecasts_appear_with_a_later_run(client, desk):
     assert "Said on 1 Jul" in client.get("/item/past", params=series).text
 
 
-def test_a_replay_runs_in_the_background_and_is_kept(client, app, workspace):
+def test_a_replay_runs_in_the_background_and_is_kept(client, workspace):
     for days, shown in ((3000, "Cannot replay"), (14, "Weeks of cover")):
-        client.post("/accuracy/replay", data={"days": days})
-        with app.state.replayer.busy:
-            assert shown in client.get("/accuracy").text
+        assert shown in client.post("/accuracy/replay", data={"days": days}).text
     replay = stored_replay(workspace)
     assert (replay.first_day, replay.last_day) == (date(2026, 6, 17), date(2026, 6, 30))
+
+
+def test_a_page_answers_while_another_writer_holds_the_lock_and_its_job_waits(
+    client, desk, workspace, monkeypatch
+):
+    monkeypatch.setenv("FORESTOCK_SCHEDULE__LOCK_WAIT_SECONDS", "0")
+    desk.reload_settings()
+    form, file = {"table": "locations"}, {"file": ("shops.csv", "Store,region\nnorth,hills\n")}
+    with Workspace.open(workspace.root).lock():
+        job = client.post("/data", data=form, files=file, follow_redirects=False)
+        assert "Checking and loading shops.csv is under way" in words(client.get("/"))
+    assert "Loaded 1 row" in client.get(job.headers["location"]).text
+    assert "shops.csv" not in client.get("/").text
+    assert client.get("/jobs/of-an-earlier-server").status_code == 404
 
 
 def test_a_version_can_be_promoted_and_rolled_back(client, desk):
@@ -227,7 +258,9 @@ def test_a_version_can_be_promoted_and_rolled_back(client, desk):
     assert "Promote anyway" in client.get("/models").text
     client.post("/models/demand/2/promote", data={"force": "true"})
     assert "Roll back to version 1" in client.get("/models").text
-    assert "Version 1 is the champion again" in client.post("/models/demand/roll-back").text
+    back, again = (client.post("/models/demand/roll-back", data={"champion": 2}) for _ in range(2))
+    assert "Version 1 is the champion again" in back.text
+    assert again.status_code == 409
     assert desk.registry.champions()["demand"] == 1
 
 
