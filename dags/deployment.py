@@ -54,7 +54,7 @@ class Deployment:
 
     def on_each_event(self, asset: Asset) -> AssetTriggeredTimetable:
         """One run for each, whatever Airflow's own setting: every event may be another day's."""
-        return AssetTriggeredTimetable(assets=[asset], batch_asset_events=False)
+        return AssetTriggeredTimetable(assets=asset, batch_asset_events=False)
 
     def on_event_or_at(self, asset: str, cron: str) -> AssetOrTimeSchedule:
         clock = CronTriggerTimetable(
