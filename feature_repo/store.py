@@ -3,6 +3,7 @@
 import glob
 import io
 import json
+import re
 import warnings
 from collections.abc import Collection, Sequence
 from contextlib import redirect_stdout
@@ -111,9 +112,12 @@ def _configuration(folder: Path, registry_url: str | None, online_url: str | Non
     embedded = resources.files("forestock.feature_repo").joinpath(CONFIGURATION).read_text()
     settings = yaml.safe_load(embedded)
     if not (registry_url or online_url or (folder / CONFIGURATION).exists()):
-        (folder / CONFIGURATION).write_text(embedded)  # For Feast's own commands.
+        with replacing(folder / CONFIGURATION) as draft:
+            draft.write_text(embedded)  # For Feast's own commands.
     if registry_url:
-        settings["registry"] = {"registry_type": "sql", "path": registry_url}
+        # Feast warns in every command of a URL that leaves the driver unnamed.
+        path = re.sub("^postgresql:", "postgresql+psycopg:", registry_url)
+        settings["registry"] = {"registry_type": "sql", "path": path}
     else:
         settings["registry"] = {"registry_store_type": REGISTRY_FILE, "path": settings["registry"]}
     if online_url:
@@ -127,7 +131,8 @@ def _redis(url: str) -> str:
     """Feast's spelling of a `redis://` URL. It splits at commas, and reads values as JSON."""
     from redis.connection import parse_url
 
-    options = parse_url(url)
+    # Without a limit, a server that has gone silent would hold a run for ever.
+    options = {"socket_connect_timeout": 10, "socket_timeout": 60} | parse_url(url)
     address = f"{options.pop('host', 'localhost')}:{options.pop('port', 6379)}"
     if options.pop("connection_class", None):
         options["ssl"] = True

@@ -15,7 +15,7 @@ from forestock.records.runs import RunRecord
 from forestock.training.registry.kind import Kind
 from forestock.training.registry.registry import Registry
 
-WRITTEN_UNDER_LOCK = ("warehouse", "features", "runs", "evidently")
+WRITTEN_UNDER_LOCK = ("warehouse", "data-docs", "features", "runs", "evidently")
 
 
 def tidy(run: Run) -> None:

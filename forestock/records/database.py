@@ -1,13 +1,13 @@
 """Opens the records, and brings their tables up to date."""
 
-import sqlite3
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, create_engine, inspect, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from forestock.core.errors import WorkspaceError
 from forestock.core.outages import full_disk, root_cause
+from forestock.records.embedded import configure_sqlite
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "forestock_version"
@@ -23,7 +23,7 @@ def open_records(url: str | URL) -> Engine:
     except ImportError as error:
         raise WorkspaceError(f"services.records_url needs a driver: {error}.") from None
     if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _configure_sqlite)
+        configure_sqlite(engine)
     try:
         with engine.begin() as connection:
             _migrate(connection)
@@ -37,12 +37,6 @@ def open_records(url: str | URL) -> Engine:
 def revisions() -> list[str]:
     """Read from the file names, because importing Alembic would slow every command."""
     return sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA busy_timeout = 30000")
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA journal_mode = WAL")
 
 
 def _migrate(connection: Connection) -> None:

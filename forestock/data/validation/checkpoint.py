@@ -75,7 +75,8 @@ def _measurements(checks: Sequence[Check]) -> pd.DataFrame:
 def _context(folder: Path) -> Any:
     stores = InMemoryStoreBackendDefaults()
     stores.stores[stores.validation_results_store_name]["store_backend"] = {
-        "class_name": "TupleFilesystemStoreBackend",
+        "module_name": "forestock.data.validation.results",
+        "class_name": "WholeFiles",
         "base_directory": str(folder / "results"),
     }
     config = DataContextConfig(
