@@ -35,7 +35,17 @@ log = logging.getLogger(__name__)
 
 PREAMBLE = """\
 # Forestock's settings. Each has a default, and a variable such as
-# FORESTOCK_BUSINESS__TIMEZONE overrides what is written here.
+# FORESTOCK_BUSINESS__TIMEZONE overrides what is written here. docs/settings.md lists them all.
+#
+# [schedule]
+# daily_at = "05:00"
+# live = false    # for a history that has ended
+#
+# [planning]
+# review_days = 7    # days until you can order again
+#
+# [alerts.routes.buyers]
+# url = "mailtos://user:password@mail.example.com?to=buyers@example.com"
 """
 
 
