@@ -3,7 +3,7 @@
 import gc
 import logging
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -23,11 +23,13 @@ from forestock.cli import (
     users,
     workspace,
 )
+from forestock.cli.contents import Contents, print_version
 from forestock.core.errors import ForestockError
 from forestock.core.outages import outage
 
 app = typer.Typer(
-    help="What will sell, what will run out and what to buy.",
+    cls=Contents,
+    epilog="`forestock COMMAND --help` lists a command's options.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -47,6 +49,15 @@ app.add_typer(backup.app)
 app.add_typer(up.app)
 app.add_typer(serve.app)
 app.add_typer(users.app)
+
+
+@app.callback()
+def forestock(
+    version: Annotated[
+        bool, typer.Option("--version", callback=print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """What will sell, what will run out and what to buy."""
 
 
 class Notices(logging.Handler):
