@@ -26,9 +26,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--case", default="m5")
     parser.add_argument("--times", type=int, default=1, help="tile the history so many times")
-    parser.add_argument(
-        "--days", type=int, default=0, help="days that came as batches of their own"
-    )
+    parser.add_argument("--days", type=int, default=0, help="days that came as their own batches")
     arguments = parser.parse_args()
     case = arguments.shared / "cases" / arguments.case
     with tempfile.TemporaryDirectory() as scratch:

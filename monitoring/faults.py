@@ -30,7 +30,7 @@ def dead_feeds(panel: Panel, groups: Groups) -> Iterator[Symptom]:
     """
     windows = WINDOWS[panel.frequency]
     first = max(panel.periods - panel.frequency.year - 2 * windows.reference, 0)
-    selling = groups.sum(panel.demand[first:] > 0)
+    selling = np.array([groups.sum(period > 0) for period in panel.demand[first:]])
     silence = np.argmax(selling[::-1] > 0, axis=0)
     trading = selling[:, 0] > SHUT * np.median(selling[-2 * windows.reference :, 0])
     suspects = np.zeros(len(groups), dtype=bool)

@@ -73,8 +73,9 @@ def _ordinary_demand(panel: Panel, length: int) -> Floats:
     periods = np.arange(max(panel.periods - length, 0), panel.periods)
     plans, demand = panel.plans, panel.demand[periods]
     if plans.price:
-        earlier = plans.price.at(periods - WINDOWS[panel.frequency].reference // 2)
-        demand[plans.price.at(periods) < PRICE_CUT * earlier] = np.nan
+        for period, row in zip(periods, demand, strict=True):
+            earlier = plans.price.at(period - WINDOWS[panel.frequency].reference // 2)
+            row[plans.price.at(period) < PRICE_CUT * earlier] = np.nan
     for plan in plans.promotions.values():
         values = plan.at(periods)
         demand[values != np.quantile(values, 0.5, axis=0, method="lower")] = np.nan
@@ -83,9 +84,9 @@ def _ordinary_demand(panel: Panel, length: int) -> Floats:
         rare = running & (running.mean(axis=0) < RARE_EVENT)
         rows = np.flatnonzero(rare.any(axis=1))
         demand[rows] = np.where(rare[rows][:, plan.columns], np.nan, demand[rows])
-    locations, _ = pd.factorize(panel.series["location"])
+    locations, sold = pd.factorize(panel.series["location"])[0], panel.demand[periods[0] :] > 0
     for members in pd.Series(locations).groupby(locations).indices.values():
-        selling = (panel.demand[periods[0] :, members] > 0).sum(axis=1)
+        selling = sold.take(members, axis=1).sum(axis=1)
         if np.median(selling) >= MISSED_SALES:
             demand[np.ix_(selling < SHUT * np.median(selling), members)] = np.nan
     return demand
@@ -106,7 +107,7 @@ class _Levels:
         self._sold: Floats = np.zeros((2, width), dtype=np.float32)
         self._squares: Floats = np.zeros(width, dtype=np.float32)
 
-    def add(self, sales: Floats, known: Floats) -> None:
+    def add(self, sales: Floats, known: Flags) -> None:
         self._seen = self._fading * self._seen + known
         self._sold = self._fading * self._sold + sales
         self._squares = self._fading[1] * self._squares + sales**2
@@ -126,7 +127,7 @@ def _weighted_sales(
 
     Axes are (span, its last period, group).
     """
-    known, sales = (~np.isnan(demand)).astype(np.float32), np.nan_to_num(demand)
+    known, sales = ~np.isnan(demand), np.fmax(demand, 0)
     levels, width = _Levels(windows, demand.shape[1]), demand.shape[1]
     within = np.tri(windows.recent, dtype=np.float32)[np.subtract(spans, 1)]
     sums = np.zeros((2, len(spans), len(demand) + windows.recent, len(groups)))

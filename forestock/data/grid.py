@@ -1,18 +1,30 @@
 """Lays rows of sales out by period and series, without ever grouping or sorting them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from forestock.core.arrays import Flags, Floats, Ints
 from forestock.core.calendar import Calendar
+from forestock.core.frequency import Frequency
 from forestock.data.periods import Timeline, day_numbers
-from forestock.data.series import blocks
+from forestock.data.series import blocks, positions
 
 _TOLERATED_SHARE = 0.25
 """A week or month is unknown if more than this share of its days is."""
+
+
+class Mark(IntEnum):
+    """What the rows say of a cell. The highest that any of them says holds."""
+
+    NO_ROW = 0
+    BLANK = 1
+    QUANTITY = 2
+    ZERO = 3
 
 
 @dataclass(frozen=True)
@@ -20,10 +32,17 @@ class Grid:
     """The rows of the sales, each with its cell. Results leave out the unfinished period."""
 
     sales: pd.DataFrame
-    column: Ints
-    """The series of each row."""
+    cell: Ints
+    """Each row's period times the width, plus its series."""
     time: Timeline
     width: int
+
+    @classmethod
+    def of(cls, sales: pd.DataFrame, series: pd.DataFrame, time: Timeline) -> Self:
+        grid = cls(sales, positions(series, sales), time, len(series))
+        for block in blocks(len(sales)):
+            grid.cell[block] += grid.periods(time.calendar, block) * grid.width
+        return grid
 
     @property
     def tolerated(self) -> float:
@@ -32,31 +51,40 @@ class Grid:
 
     def periods(self, calendar: Calendar, rows: slice | Ints) -> Ints:
         first, last = self.time.days[[0, -1]]
-        of_day = calendar.periods_of(np.arange(first, last + 1))
-        return of_day[day_numbers(self.sales["date"].to_numpy()[rows]) - first.astype(np.int64)]
+        days = day_numbers(self.sales["date"].to_numpy()[rows])
+        if calendar.frequency is Frequency.DAILY:
+            return days - np.datetime64(calendar.start, "D").astype(np.int64)
+        return calendar.periods_of(np.arange(first, last + 1))[days - first.astype(np.int64)]
+
+    def columns(self, rows: slice | Ints) -> Ints:
+        """The series of some rows."""
+        cells = self.cell[rows]
+        return cells - cells // self.width * self.width  # Several times quicker than `%`.
+
+    def marks(self) -> NDArray[np.uint8]:
+        """The `Mark` of each cell, with one more period: the unfinished one."""
+        grid = np.zeros((self.time.periods + 1, self.width), dtype=np.uint8)
+        quantity = self.sales["quantity"].to_numpy()
+        for block in blocks(len(quantity)):
+            marks = np.uint8(Mark.QUANTITY) - np.isnan(quantity[block]) + (quantity[block] == 0)
+            np.maximum.at(grid.ravel(), self.cell[block], marks)
+        return grid
 
     def total(self, values: Floats | Flags) -> Floats:
         """The sum in each cell, with NaN as nothing."""
         grid = np.zeros((self.time.periods + 1, self.width), dtype=np.float32)
-        for block, cells in self._cells():
+        for block in blocks(len(self.cell)):
             part = values[block].astype(np.float32)
             part[np.isnan(part)] = 0
-            np.add.at(grid.ravel(), cells, part)
-        return grid[:-1]
-
-    def any(self, chosen: Flags) -> Flags:
-        """The cells that hold a chosen row."""
-        grid = np.zeros((self.time.periods + 1, self.width), dtype=bool)
-        for block, cells in self._cells() if chosen.any() else ():
-            grid.ravel()[cells[chosen[block]]] = True
+            np.add.at(grid.ravel(), self.cell[block], part)
         return grid[:-1]
 
     def much_of(self, chosen: Flags) -> Flags:
         """The cells in which the chosen rows cover more days than are tolerated."""
         if self.time.rows == self.time.calendar:
-            return self.any(chosen)
+            return self.total(chosen) > 0
         rows = np.flatnonzero(chosen)
-        days = self.periods(self.time.rows, rows) * self.width + self.column[rows]
+        days = self.periods(self.time.rows, rows) * self.width + self.columns(rows)
         once = np.zeros(len(chosen), dtype=bool)
         once[rows[~pd.Index(days).duplicated()]] = True
         return self.total(once) > self.tolerated
@@ -65,11 +93,8 @@ class Grid:
         """For each group of series, its number of rows on each date, week or month as written."""
         steps = int(self.time.rows.periods_of(self.time.days[-1])) + 1
         counts = np.zeros((group.max() + 1, steps), dtype=np.int64)
-        for block in blocks(len(self.column)):
-            cells = group[self.column[block]] * steps + self.periods(self.time.rows, block)
+        starts = group * steps
+        for block in blocks(len(self.cell)):
+            cells = starts.take(self.columns(block)) + self.periods(self.time.rows, block)
             np.add.at(counts.ravel(), cells, 1)
         return counts
-
-    def _cells(self) -> Iterator[tuple[slice, Ints]]:
-        for block in blocks(len(self.column)):
-            yield block, self.periods(self.time.calendar, block) * self.width + self.column[block]

@@ -1,6 +1,7 @@
 """From rows of sales to the panel, in which each period is a sale, a zero or unknown."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
@@ -16,7 +17,7 @@ from forestock.core.plans import Plans, Schedule
 from forestock.core.settings.business import BusinessSettings
 from forestock.data import silence
 from forestock.data.descriptions import attributes_of, describe
-from forestock.data.grid import Grid
+from forestock.data.grid import Grid, Mark
 from forestock.data.periods import Timeline, timeline
 from forestock.data.plans import build_plans
 from forestock.data.returns import demanded
@@ -27,6 +28,7 @@ from forestock.data.tables import Tables
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 1_000_000_000
+"""With one more period, the number of a cell still fits in 32 bits."""
 
 
 def build_panel(tables: Tables, business: BusinessSettings | None = None) -> Panel:
@@ -36,17 +38,19 @@ def build_panel(tables: Tables, business: BusinessSettings | None = None) -> Pan
     series = all_series(tables, time.last_day)
     _check_size(len(series), time)
     described = describe(series, tables)
-    plans = build_plans(tables, series, time.calendar, time.periods, business.country)
-    grid, units = Grid(sales, positions(series, sales), time, len(series)), demanded(sales)
-    demand = grid.total(units)
-    unknown, lapsed = _without_rows(grid, described)
-    unknown |= _off_sale(plans, demand)
+    with ThreadPoolExecutor(1) as beside:  # NumPy lets other threads run.
+        calendar, country = time.calendar, business.country
+        planned = beside.submit(build_plans, tables, series, calendar, time.periods, country)
+        grid, units = Grid.of(sales, series, time), demanded(sales)
+        summed = beside.submit(grid.total, units)
+        unknown, lapsed = _without_rows(grid, described)
+    plans, demand = planned.result(), summed.result()
+    _add_off_sale(unknown, plans, demand)
+    demand[unknown] = np.nan
     out_of_stock = grid.much_of(~sales["in_stock"].to_numpy()) if "in_stock" in sales else None
-    demand[unknown if out_of_stock is None else unknown | out_of_stock] = np.nan
-    if (
-        out_of_stock is None
-        and (out_of_stock := sold_out(demand, series, tables, time)) is not None
-    ):
+    if out_of_stock is None:
+        out_of_stock = sold_out(demand, series, tables, time)
+    if out_of_stock is not None:
         demand[out_of_stock] = np.nan
     if time.starts_late:
         demand[0] = np.nan
@@ -98,20 +102,21 @@ def _check_size(width: int, time: Timeline) -> None:
 
 def _without_rows(grid: Grid, described: pd.DataFrame) -> tuple[Flags, Flags]:
     """The cells that are unknown for want of a row, and the series that have lapsed."""
-    time, counted = grid.time, ~np.isnan(grid.sales["quantity"].to_numpy())
-    if not counted.any():
+    time, marks = grid.time, grid.marks()
+    counted = len(grid.sales) - np.count_nonzero(np.isnan(grid.sales["quantity"].to_numpy()))
+    if not counted:
         raise InputError("No row of the sales has a quantity. Check that column of the export.")
-    written, location = grid.any(counted), pd.factorize(described["location"])[0]
-    if time.rows == time.calendar and np.count_nonzero(written) < np.count_nonzero(counted):
+    listed, marks = marks.max(axis=0) > 0, marks[:-1]
+    written, location = marks > np.uint8(Mark.BLANK), pd.factorize(described["location"])[0]
+    if time.rows == time.calendar and np.count_nonzero(written) < counted:
         _report_shared_dates(grid.sales)
-    listed = np.zeros(grid.width, dtype=bool)
-    listed[grid.column] = True
     launch = _launch_periods(described, time.calendar)
-    early = np.arange(time.periods)[:, None] < silence.first_periods(
-        written, listed, launch, location
-    )
-    unreported = silence.unreported(grid, written, listed & ~(written | early), location)
-    return early | unreported, silence.lapsed(unreported, written, time.calendar.frequency)
+    first = silence.first_periods(written, listed, launch, location)
+    unknown = silence.unreported(grid, marks, np.where(listed, first, time.periods), location)
+    lapsed = silence.lapsed(unknown, written, time.calendar.frequency)
+    for period, row in enumerate(unknown[: int(first.max())]):
+        row |= period < first
+    return unknown, lapsed
 
 
 def _report_shared_dates(sales: pd.DataFrame) -> None:
@@ -132,20 +137,20 @@ def _launch_periods(described: pd.DataFrame, calendar: Calendar) -> Floats:
     return np.where(described["launch"].notna(), calendar.periods_of(described["launch"]), np.nan)
 
 
-def _off_sale(plans: Plans, demand: Floats) -> Flags:
-    """Where nothing sold because nothing could. A sale shows that it could."""
-    off = np.zeros(demand.shape, dtype=bool)
+def _add_off_sale(off: Flags, plans: Plans, demand: Floats) -> None:
+    """Mark where nothing sold because nothing could. A sale shows that it could."""
     if plans.on_sale is not None:
-        shut = plans.on_sale.values == 0
-        off = Schedule(shut, plans.on_sale.columns).at(np.arange(len(demand))) & (demand == 0)
+        shut = Schedule(plans.on_sale.values == 0, plans.on_sale.columns)
+        for period, row in enumerate(off):
+            row |= shut.at(period) & (demand[period] == 0)
     if plans.price is not None:
         # An item that joins the price list after others, and has yet to sell, was not stocked.
-        priced = ~np.isnan(plans.price.values[: len(demand)])
-        joined = priced.argmax(axis=0)[plans.price.columns]
-        late = np.flatnonzero(joined > priced.any(axis=1).argmax())
-        before = np.arange(len(demand))[:, None] < joined[late]
+        prices = plans.price.values[: len(demand)]
+        opening = next((n for n, row in enumerate(prices) if not np.isnan(row).all()), 0)
+        late = np.flatnonzero(np.isnan(plans.price.at(opening)))
+        joined = np.isnan(prices[:, plans.price.columns[late]]).argmin(axis=0)
+        before = np.arange(len(demand))[:, None] < joined
         off[:, late] |= before & ~(before & (demand[:, late] > 0)).any(axis=0)
-    return off
 
 
 def _cut_short(demand: Floats) -> bool:
@@ -201,6 +206,5 @@ def _customers(grid: Grid, units: Floats) -> Floats | None:
     if "customer" not in grid.sales or grid.sales["customer"].isna().all():
         return None
     bought = (units > 0) & grid.sales["customer"].notna().to_numpy()
-    period = grid.periods(grid.time.calendar, slice(None))
-    visits = grid.sales[["customer"]].assign(period=period, column=grid.column, bought=bought)
+    visits = grid.sales[["customer"]].assign(cell=grid.cell, bought=bought)
     return grid.total(bought & ~repeated(visits))

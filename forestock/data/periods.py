@@ -31,10 +31,14 @@ def weekdays(days: Dates) -> Ints:
 
 def day_counts(dates: pd.Series) -> tuple[Dates, Ints]:
     """The distinct dates, in order, and the number of rows on each."""
-    values = (dates.dropna() if dates.hasnans else dates).to_numpy()
+    values = dates.to_numpy("datetime64[ns]")
     if not len(values):
         return np.empty(0, dtype="datetime64[D]"), np.empty(0, dtype=np.int64)
-    first, last = day_numbers(np.array([values.min(), values.max()]))
+    # As numbers, the extremes are found several times sooner. A missing date is the least.
+    span = np.array([values.view(np.int64).min(), values.view(np.int64).max()], values.dtype)
+    if np.isnat(span[0]):
+        return day_counts(dates.dropna())
+    first, last = day_numbers(span)
     counts = np.zeros(last - first + 1, dtype=np.int64)
     for block in blocks(len(values)):
         counts += np.bincount(day_numbers(values[block]) - first, minlength=len(counts))

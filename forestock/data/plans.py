@@ -4,7 +4,9 @@ Each is first laid out by day, then averaged over the period, so that a three-da
 counts for three sevenths of its week.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -97,25 +99,33 @@ def _prices(prices: pd.DataFrame, series: pd.DataFrame, days: _Days) -> dict[str
     last = days.of(prices["end"])[rows] if "end" in prices else np.full(len(rows), np.inf)
     boundaries = days.boundaries(np.concatenate([first, last + 1]))
 
-    def latest(chosen: Flags) -> Ints:
-        numbers = np.flatnonzero(chosen & (first < boundaries[-1])).astype(np.int32)
-        grid = np.full((boundaries[-1], len(series)), -1, dtype=np.int32)
-        np.maximum.at(grid, (first[numbers].clip(0).astype(np.int64), columns[numbers]), numbers)
-        return np.maximum.accumulate(grid, out=grid)
+    numbers = prices.select_dtypes(["number", "bool"])
+    values = np.pad(numbers.to_numpy(np.float32)[rows], ((0, 1), (0, 0)), constant_values=np.nan)
+    values = np.where(numbers.columns == "price", values, np.nan_to_num(values)).T.copy()
+    daily = np.empty((len(values), boundaries[-1], len(series)), dtype=np.float32)
+    by_day = _in_force(first, last, columns, len(series))
+    for day, in_force in enumerate(islice(by_day, boundaries[-1])):
+        daily[:, day] = daily[:, day - 1] if in_force is None else values.take(in_force, axis=1)
+    return {
+        str(name): Schedule(days.average(grid, boundaries), np.arange(len(series)))
+        for name, grid in zip(numbers, daily, strict=True)
+    }
 
-    in_force = latest(np.isinf(last))
-    if np.isfinite(last).any():
-        newest = latest(np.ones(len(rows), bool))
-        running = np.arange(boundaries[-1])[:, None] <= np.append(last, np.inf)[newest]
-        in_force = np.where(running, newest, in_force)
 
-    schedules = {}
-    for name, column in prices.select_dtypes(["number", "bool"]).items():
-        values = np.append(column.to_numpy(np.float32)[rows], np.float32("nan"))
-        values = values if name == "price" else np.nan_to_num(values)
-        by_period = days.average(values[in_force], boundaries)
-        schedules[str(name)] = Schedule(by_period, np.arange(len(series)))
-    return schedules
+def _in_force(first: Floats, last: Floats, columns: Ints, width: int) -> Iterator[Ints | None]:
+    """Day by day, each series' row, or -1; None if nothing has changed. Rows are in date order."""
+    newest, open_ended = np.full((2, width), -1)
+    ends, changes, done = np.append(last, np.inf), {0, *np.unique([first, last + 1])}, 0
+    for day in count():
+        if day not in changes:
+            yield None
+            continue
+        begun = np.arange(done, np.searchsorted(first, day, side="right"))
+        done += len(begun)
+        lasting = begun[np.isinf(last[begun])]
+        np.maximum.at(newest, columns[begun], begun)
+        np.maximum.at(open_ended, columns[lasting], lasting)
+        yield np.where(day <= ends[newest], newest, open_ended)
 
 
 def _running(events: pd.DataFrame, series: pd.DataFrame, days: _Days) -> Schedule:

@@ -6,10 +6,11 @@ location that falls wholly silent, and a feed that writes its zeros out.
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from forestock.core.arrays import Flags, Floats, Ints
 from forestock.core.frequency import Frequency
-from forestock.data.grid import Grid
+from forestock.data.grid import Grid, Mark
 
 LAPSED_DAYS = 90
 """After so long without a report, a series or a location has ended."""
@@ -24,29 +25,39 @@ def first_periods(written: Flags, listed: Flags, launch: Floats, location: Ints)
 
     A series that the sales never list is in stock or new. It has had no demand since it began.
     """
-    first_row = np.where(written.any(axis=0), written.argmax(axis=0), np.nan)
+    first_row = np.where(written[0], 0, np.nan)
+    late = np.flatnonzero(~written[0] & written.any(axis=0))
+    first_row[late] = written.take(late, axis=1).argmax(axis=0)
     opened = pd.Series(first_row).groupby(location).transform("min").fillna(0).to_numpy()
     launched = np.maximum(np.where(listed, launch, np.nan_to_num(launch)), opened)
     return np.nan_to_num(np.fmin(first_row, launched), nan=len(written))
 
 
-def unreported(grid: Grid, written: Flags, missing: Flags, location: Ints) -> Flags:
-    """The cells of which the feed says too little. `missing` ones lack a row that could exist."""
-    time, quantity = grid.time, grid.sales["quantity"].to_numpy()
-    unknown = missing & grid.any(np.isnan(quantity))
+def unreported(grid: Grid, marks: NDArray[np.uint8], start: Floats, location: Ints) -> Flags:
+    """The cells of which the feed says too little. A series could have rows from its `start`."""
+    time, missing = grid.time, marks <= np.uint8(Mark.BLANK)
+    for period, row in enumerate(missing[: int(start.max())]):
+        row &= start <= period
     if time.rows == time.calendar and not missing.any():
-        return unknown
-    rows, zeros = grid.rows_by(location), grid.any(quantity == 0)
-    period = time.calendar.periods_of(time.rows.first_days(np.arange(rows.shape[1])))
+        return missing
+    rows = grid.rows_by(location)
+    periods = time.calendar.periods_of(time.rows.first_days(np.arange(rows.shape[1])))
+    lost, explicit = np.zeros((2, time.periods, len(rows)), dtype=bool)
     for place, columns in pd.RangeIndex(grid.width).groupby(location).items():
         missed = _missed_rows(rows[place], time.rows.frequency)
-        lost, unusual = (
-            np.bincount(period, weights=steps)[: time.periods] > grid.tolerated
+        lost[:, place], unusual = (
+            np.bincount(periods, weights=steps)[: time.periods] > grid.tolerated
             for steps in (_outages(rows[place], missed), missed > 0)
         )
-        explicit = _writes_zeros(written[:, columns], zeros[:, columns], unusual)
-        unknown[:, columns] |= lost[:, None] | (missing[:, columns] & explicit[:, None])
-    return unknown
+        own = marks.take(columns, axis=1)
+        written, zeros = own > np.uint8(Mark.BLANK), own == np.uint8(Mark.ZERO)
+        explicit[:, place] = _writes_zeros(written, zeros, unusual)
+    for period, row in enumerate(missing):
+        if row.any():
+            row &= explicit[period].take(location) | (marks[period] == np.uint8(Mark.BLANK))
+        if lost[period].any():
+            row |= lost[period].take(location)
+    return missing
 
 
 def lapsed(unknown: Flags, written: Flags, frequency: Frequency) -> Flags:

@@ -14,9 +14,9 @@ class Tables:
 
     Columns carry their contract's names, and an optional column that was not given is absent.
     Dates are `datetime64[ns]` at midnight, numbers are floats and flags are booleans. Text is
-    `str`, or missing where empty; in `sales` and `prices`, which are long, it is categorical.
-    `sales` always has a `location`. In `items`, `prices` and `events`, a row without one holds
-    for every location.
+    `str`, or missing where empty; in `sales`, `prices` and a workspace's `inventory`, which are
+    long, it is categorical. `sales` always has a `location`. In `items`, `prices` and `events`,
+    a row without one holds for every location.
     """
 
     sales: pd.DataFrame

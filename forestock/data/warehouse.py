@@ -3,8 +3,11 @@
 import glob
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import duckdb
@@ -13,11 +16,14 @@ import pandas as pd
 
 from forestock.core.errors import WorkspaceError
 from forestock.core.settings.business import BusinessSettings
+from forestock.core.versions import code_version, digest
 from forestock.data import parquet
+from forestock.data.contracts import CONTRACTS
 from forestock.data.merging import merge
 from forestock.data.periods import timeline
 from forestock.data.series import blocks
 from forestock.data.snapshots import stock_history, until
+from forestock.data.stacking import Part, stacked
 from forestock.records.batches import Batch
 
 TOTALS = """
@@ -31,10 +37,22 @@ STANDING_TOTALS = """
     QUALIFY batch = max(batch) OVER (PARTITION BY date, location)
     ORDER BY date, location
 """
-ITEM_SPANS = """
-    SELECT sku, min(date) AS first, max(date) AS last
-    FROM read_parquet($files, union_by_name = true) GROUP BY sku
+SPANS = """
+    SELECT sku::VARCHAR AS sku, min(date) AS first, max(date) AS last
+    FROM sales GROUP BY sales.sku ORDER BY ALL
 """
+ITEM_SPANS = """
+    SELECT sku, min(first) AS first, max(last) AS last
+    FROM read_parquet($files) GROUP BY sku ORDER BY sku
+"""
+MERGED = [
+    name
+    for name, contract in CONTRACTS.items()
+    if contract.key and name not in ("sales", "inventory", "customer_orders")
+]
+"""The tables in which a row replaces an earlier one with its key."""
+MERGE_EVERY = 8
+"""Batches of such a table, after which the result so far is kept."""
 
 
 def digest_of(rows: pd.DataFrame) -> str:
@@ -50,8 +68,7 @@ def digest_of(rows: pd.DataFrame) -> str:
 
 def totals_of(sales: pd.DataFrame) -> pd.DataFrame:
     """For each date and location: `rows`, `lines` that sold, `units`, and the `largest` line."""
-    with _connect() as connection:
-        return connection.register("sales", sales).execute(TOTALS).df()
+    return _summary(TOTALS, sales)
 
 
 @dataclass(frozen=True)
@@ -62,39 +79,52 @@ class Warehouse:
 
     def write(self, batch: Batch, rows: pd.DataFrame) -> None:
         """No reader sees the files until the records list their batch as loaded."""
-        path = self._path(batch)
-        parquet.write_whole(path, lambda draft: parquet.write_rows(rows, draft))
+        parquet.write_once(self._path(batch), rows)
         if batch.table == "sales":
-            parquet.write_whole(self._path(batch, "totals"), totals_of(rows).to_parquet)
+            parquet.write_once(self._path(batch, "totals"), totals_of(rows))
+            parquet.write_once(self._path(batch, "spans"), _summary(SPANS, rows))
+
+    def keep_merged(self, batches: Sequence[Batch]) -> None:
+        """Now and then, keep the table as it stands, so that reading never starts from the top.
+
+        Such a file only saves time. The one before it stays too, for runs that are a little older.
+        """
+        if batches[0].table not in MERGED:
+            return
+        path, held = self._merged_paths(batches)[-1], self._merged_so_far(batches)
+        if len(batches) - max(held, default=0) >= MERGE_EVERY:
+            parquet.write_once(path, self._merged(batches))
+            for old in set(path.parent.glob("*.merged.parquet")) - {
+                path,
+                held.get(max([0, *held])),
+            }:
+                old.unlink()
 
     def rows(self, batch: Batch) -> pd.DataFrame:
-        path = self._stored(batch)
-        return parquet.frame_of(
-            {name: parquet.read_column(path, name) for name in parquet.column_names(path)}
-        )
+        return parquet.read_rows(self._stored(batch))
 
     def read(self, batches: Sequence[Batch], before: date | None = None) -> pd.DataFrame:
         """The table after these batches, less what happened on or after the day `before`."""
         table = batches[0].table
         if table == "sales":
             return self._sales(batches, before)
-        frames = [self.rows(batch) for batch in batches[-1 if table == "customer_orders" else 0 :]]
         if table == "inventory":
-            return stock_history(frames, [batch.last_day for batch in batches], before)
-        return until(table, merge(table, frames), before) if before else merge(table, frames)
+            parts = [Part(self._stored(batch), batch.rows) for batch in batches]
+            snapshots = [(batch.rows, batch.last_day) for batch in batches]
+            return stock_history(stacked(CONTRACTS[table], parts), snapshots, before)
+        rows = self._merged(batches[-1:] if table == "customer_orders" else batches)
+        return until(table, rows, before) if before else rows
 
     def totals(self, sales: Sequence[Batch]) -> pd.DataFrame:
         """The `totals_of` what stands, with the position of the `batch` that each comes from."""
-        files = [_pattern(self._stored(batch, "totals")) for batch in sales]
-        return _query(STANDING_TOTALS, files=files)
+        return _query(STANDING_TOTALS, *(self._stored(batch, "totals") for batch in sales)).copy()
 
     def item_spans(self, sales: Sequence[Batch]) -> pd.DataFrame:
         """Each sku's `first` and `last` date."""
-        return _query(ITEM_SPANS, files=[_pattern(self._stored(batch)) for batch in sales])
+        return _query(ITEM_SPANS, *(self._stored(batch, "spans") for batch in sales)).copy()
 
     def _sales(self, batches: Sequence[Batch], before: date | None) -> pd.DataFrame:
-        """The totals tell which rows stand. Those are joined a column at a time, so that the
-        longest table is never in memory twice."""
+        """The totals tell which rows stand."""
         standing = self.totals(batches)
         if before:  # A week's or a month's total is known only when it closes.
             periods = timeline(standing["date"], BusinessSettings()).rows
@@ -105,12 +135,27 @@ class Warehouse:
         parts = []
         for position, cells in standing.groupby("batch"):
             batch = batches[position - 1]
-            path, rows = self._stored(batch), cells["rows"].sum()
-            kept = None if rows == batch.rows else parquet.within(path, cells)
-            parts.append(parquet.SalesPart(path, rows, kept))
-        names = dict.fromkeys(name for part in parts for name in parquet.column_names(part.path))
-        columns = {name: parquet.joined([part.column(name) for part in parts]) for name in names}
-        return parquet.frame_of(columns)
+            rows = cells["rows"].sum()
+            parts.append(Part(self._stored(batch), rows, None if rows == batch.rows else cells))
+        return stacked(CONTRACTS["sales"], parts)
+
+    def _merged(self, batches: Sequence[Batch]) -> pd.DataFrame:
+        start, done = list[pd.DataFrame](), 0
+        if held := self._merged_so_far(batches):
+            with suppress(FileNotFoundError):  # Readers hold no lock, so it may just have gone.
+                start, done = [parquet.read_rows(held[max(held)])], max(held)
+        return merge(batches[0].table, [*start, *map(self.rows, batches[done:])])
+
+    def _merged_so_far(self, batches: Sequence[Batch]) -> dict[int, Path]:
+        """The files that hold the first so many of these batches, merged."""
+        present = set((self.folder / batches[0].table).glob("*.merged.parquet"))
+        paths = enumerate(self._merged_paths(batches), start=1) if present else ()
+        return {count: path for count, path in paths if path in present}
+
+    def _merged_paths(self, batches: Sequence[Batch]) -> list[Path]:
+        """For each batch, a name that stands for it, all before it, and the rules of merging."""
+        names = accumulate((b.digest for b in batches), digest, initial=code_version(("data",)))
+        return [self.folder / batches[0].table / f"{name}.merged.parquet" for name in names][1:]
 
     def _path(self, batch: Batch, kind: str = "rows") -> Path:
         return self.folder / batch.table / f"{batch.digest}.{kind}.parquet"
@@ -124,14 +169,18 @@ class Warehouse:
         return path
 
 
-def _pattern(path: Path) -> str:
-    """DuckDB reads a path as a pattern, and a folder's name may hold brackets."""
-    return glob.escape(str(path))
-
-
-def _query(sql: str, **parameters: object) -> pd.DataFrame:
+def _summary(sql: str, sales: pd.DataFrame) -> pd.DataFrame:
     with _connect() as connection:
-        return connection.execute(sql, parameters).df()
+        return connection.register("sales", sales).execute(sql).df()
+
+
+@lru_cache(maxsize=4)
+def _query(sql: str, *files: Path) -> pd.DataFrame:
+    """Files never change, and one command asks the same of hundreds of them again and again."""
+    # DuckDB reads a path as a pattern, and a folder's name may hold brackets.
+    patterns = [glob.escape(str(path)) for path in files]
+    with _connect() as connection:
+        return connection.execute(sql, {"files": patterns}).df()
 
 
 def _connect() -> duckdb.DuckDBPyConnection:

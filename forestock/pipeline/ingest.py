@@ -108,6 +108,7 @@ def store(workspace: Workspace, batch: Batch, rows: pd.DataFrame) -> Batch:
     )
     first_day, last_day = screening.days_covered(workspace, batch, rows)
     workspace.warehouse.write(batch, rows)
+    workspace.warehouse.keep_merged([*workspace.loaded(batch.table), batch])
     return _record(workspace, replace(batch, first_day=first_day, last_day=last_day))
 
 

@@ -107,10 +107,9 @@ def _snapshot_checks(workspace: Workspace, table: str, rows: pd.DataFrame) -> It
 def _item_checks(workspace: Workspace, table: str, rows: pd.DataFrame) -> Iterator[Check]:
     warehouse, known, novelty = workspace.warehouse, [], 1.0
     for name in CATALOGUES:
-        for batch in workspace.loaded(name)[-1 if name == "inventory" else 0 :]:
-            known += [
-                codes for _, codes in warehouse.rows(batch).filter(["sku", "component"]).items()
-            ]
+        if batches := workspace.loaded(name):
+            listed = warehouse.rows(batches[-1]) if name == "inventory" else warehouse.read(batches)
+            known += [codes for _, codes in listed.filter(["sku", "component"]).items()]
     if sales := workspace.loaded("sales"):
         spans = warehouse.item_spans(sales)
         known.insert(0, spans["sku"])

@@ -157,7 +157,7 @@ def test_an_item_missing_from_a_locations_newest_count_has_no_stock(shop):
     add(shop, "inventory", stock(60.0, date=day(17)))
     counts = shop.tables().inventory.sort_values("date")
     assert counts.query("sku == '002' and location == 'north'")["on_hand"].tolist() == [60, 50, 40]
-    latest = counts.groupby(["location", "sku"])["on_hand"].last()
+    latest = counts.groupby(["location", "sku"], observed=True)["on_hand"].last()
     assert (latest["north", "001"], latest["south", "001"]) == (0, 50)
 
 

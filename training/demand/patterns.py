@@ -23,11 +23,13 @@ class Pattern(StrEnum):
 
 def demand_patterns(demand: Floats) -> NDArray[np.str_]:
     """Each series' pattern, judged on its known periods since its first sale."""
-    sold = demand > 0
-    sales = sold.sum(axis=0)
-    periods = (np.logical_or.accumulate(sold) & ~np.isnan(demand)).sum(axis=0)
-    total = demand.sum(axis=0, where=sold, dtype=np.float64)
-    squares = np.square(demand).sum(axis=0, where=sold, dtype=np.float64)
+    sales, periods, total, squares = np.zeros((4, demand.shape[1]))
+    for row in demand:  # A period at a time: copies of the whole history would take longer.
+        units = np.fmax(row, 0)
+        sales += units > 0
+        periods += (sales > 0) & ~np.isnan(row)
+        total += units
+        squares += units * units
     sparse = periods >= SPARSE_INTERVAL * sales
     uneven = sales * squares >= (1 + UNEVEN_SIZES) * total**2
     return np.select(
