@@ -79,7 +79,7 @@ def ingest(
     """
     from forestock.pipeline import collecting
     from forestock.pipeline import ingest as loading
-    from forestock.pipeline.workspace import Workspace
+    from forestock.pipeline.workspace import Workspace, as_toml
 
     opened, refusals = Workspace.open(workspace), []
     if table and Path(table).suffix:
@@ -102,6 +102,9 @@ def ingest(
         elif files:
             settings = opened.settings.reading.updated(**reading)
             loading.ingest(opened, table, files, _moment(known_at), reading=settings, force=force)
+            if options := settings.model_dump(mode="json", include=set(reading)):
+                advice = "To read later files alike, as those of the inbox, add to forestock.toml:"
+                typer.echo(f"{advice}\n[reading]\n{as_toml(options)}", err=True, nl=False)
         else:
             collecting.ingest_query(opened, table, force=force)
     except loading.BatchRefusedError as refusal:

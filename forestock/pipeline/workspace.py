@@ -79,7 +79,7 @@ class Workspace:
         check_settings(dict(sections))
         folder.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)  # It may come to hold passwords.
-        text = (f"\n[{name}]\n{_as_toml(section)}" for name, section in sections.items())
+        text = (f"\n[{name}]\n{as_toml(section)}" for name, section in sections.items())
         path.write_text(PREAMBLE + "".join(text), encoding="utf-8")
         return cls.open(folder)
 
@@ -206,10 +206,10 @@ def _last_days(known: list[Batch], table: str) -> list[date]:
     return [batch.last_day for batch in known if batch.table == table and batch.last_day]
 
 
-def _as_toml(section: Mapping[str, Any], prefix: str = "") -> str:
+def as_toml(section: Mapping[str, Any], prefix: str = "") -> str:
     """JSON spells text, numbers, flags and lists of them as TOML does."""
     return "".join(
-        _as_toml(value, f"{prefix}{key}.")
+        as_toml(value, f"{prefix}{key}.")
         if isinstance(value, Mapping)
         else f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}\n"
         for key, value in section.items()

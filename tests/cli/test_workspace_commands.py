@@ -29,6 +29,15 @@ def test_load_refuse_and_undo():
     assert str(day(29)) in forestock("status")[1]
 
 
+def test_the_options_of_one_file_are_offered_as_settings_for_the_next(tmp_path):
+    for name, rows in {"first.csv": sales(0, 29), "next.csv": sales(30)}.items():
+        rows.rename(columns={"quantity": "Stk"}).to_csv(name, index=False)
+    said = forestock("ingest", "sales", "first.csv", "--column", "sales.quantity=Stk")[1]
+    with (tmp_path / "forestock.toml").open("a") as settings:
+        settings.write(said[said.index("[reading]") :])
+    assert forestock("ingest", "sales", "next.csv")[0] == 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
