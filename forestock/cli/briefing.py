@@ -12,7 +12,7 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from forestock.pipeline.buying import with_descriptions
+from forestock.data.descriptions import with_descriptions
 from forestock.pipeline.runs import Run
 
 SHOWN = 5

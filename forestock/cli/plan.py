@@ -69,11 +69,12 @@ def plan(
         **inputs,
     )
     write_table(lines, output)
+    typer.echo(f"Wrote {len(lines):,} rows to {output}.", err=True)
 
 
 @app.command()
 def approve(
-    skus: Annotated[list[str] | None, typer.Argument(metavar="[SKU]...")] = None,
+    skus: Annotated[list[str] | None, typer.Argument(metavar="SKU")] = None,
     location: Location = None,
     supplier: Annotated[str | None, typer.Option(metavar="NAME", help="Only from them.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every suggestion.")] = False,
@@ -89,18 +90,19 @@ def approve(
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """Approve suggested orders: they count as supply until the ERP shows them."""
-    import pandas as pd
-
     from forestock.data.export import check_output, write_table
     from forestock.pipeline import buying_decisions
+    from forestock.pipeline.exporting import complete_run
+    from forestock.pipeline.standing import Results
     from forestock.pipeline.workspace import Workspace
 
     if not (skus or location or supplier or everything):
         raise InputError("Name items, a --supplier or a --location, or approve --all.")
     if output:
         check_output(output)
+    opened = Workspace.open(workspace)
     approved = buying_decisions.approve(
-        Workspace.open(workspace),
+        opened,
         author or getpass.getuser(),
         skus or (),
         location=location,
@@ -111,15 +113,15 @@ def approve(
     )
     typer.echo("\n".join(map(str, approved)))
     if output:
-        columns = ["id", "supplier", "sku", "location", "quantity", "cost", "due", "reference"]
-        write_table(pd.DataFrame(approved)[columns].astype({"due": "datetime64[ns]"}), output)
+        lines = Results(complete_run(opened, approved[0].run_id)).orders()
+        write_table(buying_decisions.order_table(approved, lines), output)
 
 
 @app.command()
 def override(
     until: Annotated[datetime, _day("--until", "The last day it covers, when it expires.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What the model cannot know.")],
-    sku: Annotated[str | None, typer.Argument(metavar="[SKU]")] = None,
+    sku: Annotated[str | None, typer.Argument(metavar="SKU")] = None,
     location: Location = None,
     group: Annotated[
         list[str] | None,

@@ -14,4 +14,5 @@ Texts: TypeAlias = NDArray[np.str_ | np.object_]
 
 def sums_by(group: ArrayLike, values: ArrayLike, groups: int = 0) -> Floats:
     """The total of the values in each numbered group. It is `np.bincount`, always as floats."""
-    return np.bincount(np.asarray(group), np.asarray(values), groups).astype(np.float64, copy=False)
+    weights = np.asarray(values, np.float64)
+    return np.bincount(np.asarray(group), weights, groups).astype(np.float64, copy=False)

@@ -51,6 +51,13 @@ def descriptions_of(series: pd.DataFrame, tables: Tables) -> pd.Series:
     return stated.where(stated.notna(), sold_as)
 
 
+def with_descriptions(frame: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+    """Put each item's description, if there are any, after its code and location."""
+    if any(table is not None and "description" in table for table in (tables.items, tables.sales)):
+        frame.insert(2, "description", descriptions_of(frame, tables).to_numpy())
+    return frame
+
+
 def attributes_of(described: pd.DataFrame) -> pd.DataFrame:
     """The text columns that sort series into kinds, such as category, supplier or region."""
     text = described.select_dtypes(["object", "string", "category"])

@@ -49,13 +49,6 @@ def merge(table: str, batches: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return _without(rows, _superseded(rows, source, _COVERED.get(table, contract.key)))
 
 
-def replaced(earlier: pd.DataFrame, later: pd.DataFrame) -> Flags:
-    """The rows of earlier sales that a later batch restates."""
-    key = list(_COVERED["sales"])
-    rows, source = _stack(contract_for("sales"), [earlier[key], later[key]])
-    return _superseded(rows, source, key)[: len(earlier)]
-
-
 def _check_overlap(sales: pd.DataFrame, source: Ints, superseded: Flags) -> None:
     """Files that disagree throughout are not corrections, but shops or channels without a name."""
     keys = pd.Index(row_keys(sales[["date", "sku", "location", "quantity"]]))

@@ -1,30 +1,27 @@
 """`forestock.plan`: from a business's tables to what it should order today."""
 
-import logging
 from datetime import date, timedelta
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from forestock.core.errors import InputError
 from forestock.core.panel import Panel
 from forestock.core.settings.planning import PlanningSettings
 from forestock.core.settings.root import Settings, load_settings
-from forestock.data.descriptions import descriptions_of
+from forestock.data.descriptions import with_descriptions
 from forestock.data.history import last_day
 from forestock.data.reading import Source
 from forestock.data.tables import Tables
 from forestock.feature_repo.snapshots import in_memory
 from forestock.pipeline.inputs import InputOptions, load
+from forestock.planning.announcement import announce
 from forestock.planning.lines import plan_lines
 from forestock.planning.plan import make_plan
-from forestock.planning.situation import Situation, days_to_plan, planning_day, survey
+from forestock.planning.situation import days_to_plan, planning_day, survey
 from forestock.serving.batch.scoring import periods_to_plan
 from forestock.training.demand.catalogue import recipe_named
 from forestock.training.demand.forecaster import report_fallbacks, train
-
-log = logging.getLogger(__name__)
 
 
 def plan(
@@ -56,9 +53,8 @@ def plan(
     horizon = periods_to_plan(panel, days)
 
     features = in_memory(panel)
-    recipe = recipe_named(
-        model or settings.forecast.model, horizon=horizon, seed=settings.forecast.seed
-    )
+    model = model or settings.forecast.model
+    recipe = recipe_named(model, **settings.forecast.parameters_of(model) | {"horizon": horizon})
     forecaster = train(recipe, panel, features)
     forecast = forecaster.forecast(panel, features, horizon)
     report_fallbacks(forecast)
@@ -70,43 +66,6 @@ def plan(
     lines = with_descriptions(plan_lines(planned), tables)
     announce(situation, lines)
     return lines
-
-
-def with_descriptions(frame: pd.DataFrame, tables: Tables) -> pd.DataFrame:
-    """Put each item's description, if there are any, after its code and location."""
-    if any(table is not None and "description" in table for table in (tables.items, tables.sales)):
-        frame.insert(2, "description", descriptions_of(frame, tables).to_numpy())
-    return frame
-
-
-def announce(situation: Situation, lines: pd.DataFrame) -> None:
-    """Say what was assumed, and what the plan comes to."""
-    settings, terms, known = situation.settings, situation.terms, situation.stock.known
-    log.info(
-        "Planned as of %s, for a review every %d days, with unmet demand %s.",
-        situation.as_of,
-        settings.review_days,
-        situation.unmet,
-    )
-    if not known.any():
-        log.warning("No stock is known, so the plan assumes that there is none.")
-    elif not known.all():
-        places = sorted(set(situation.series["location"][~known]))
-        log.warning(
-            "The inventory lists nothing at %s, so the plan assumes that there is no stock there.",
-            ", ".join(places[:5]) + (" and elsewhere" if len(places) > 5 else ""),
-        )
-    usual_days = " or ".join(map(str, np.unique(terms.lead_time_days[terms.default_lead_time])))
-    for assumed, default in (
-        (terms.default_lead_time, f"lead time of {usual_days} days"),
-        (terms.default_service_level, f"service level of {settings.service_level:g}"),
-    ):
-        if assumed.any():
-            log.info("%s of the lines use the default %s.", f"{assumed.sum():,}", default)
-    counts = lines["action"].value_counts(sort=False).drop("none", errors="ignore")
-    todo = ", ".join(f"{action} {count:,}" for action, count in sorted(counts.items()))
-    cost = f" The purchases with a known price cost {lines['cost'].sum():,.2f}."
-    log.info("Lines: %s.%s", todo or "nothing to do", cost if lines["cost"].sum() else "")
 
 
 def planning_settings(**given: Any) -> Settings:

@@ -8,8 +8,7 @@ import pandas as pd
 
 from forestock.core.arrays import Floats
 from forestock.core.forecast import Forecast
-from forestock.data.descriptions import describe
-from forestock.pipeline.buying import with_descriptions
+from forestock.data.descriptions import describe, with_descriptions
 from forestock.pipeline.runs import Run
 from forestock.planning.approvals import match_orders
 from forestock.planning.lines import plan_lines

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pandas as pd
 
 from forestock.core.forecast import Forecast
-from forestock.pipeline.buying import announce
 from forestock.pipeline.buying_basis import Basis, approvals_table
 from forestock.pipeline.pinned import Pinned
 from forestock.pipeline.runs import Run, StoredRun
+from forestock.planning.announcement import announce
 from forestock.planning.situation import days_to_plan
 from forestock.records import decisions
 from forestock.serving.batch.forecast_file import read_forecast, read_provenance, write_forecast

@@ -13,6 +13,7 @@ from forestock.core.errors import InputError
 from forestock.core.panel import SERIES
 from forestock.data.descriptions import describe
 from forestock.data.tables import Tables
+from forestock.pipeline.buying_basis import approvals_table
 from forestock.pipeline.exporting import complete_run
 from forestock.pipeline.runs import StoredRun, published_run
 from forestock.pipeline.standing import Results, Standing
@@ -26,6 +27,10 @@ log = logging.getLogger(__name__)
 
 LARGEST_FACTOR = 1000
 LARGEST_QUANTITY = 1e12
+ORDER_COLUMNS = [
+    *("id", "supplier", "sku", "description", "location"),
+    *("quantity", "cost", "due", "reference", "approved_on"),
+]
 
 
 def approve(
@@ -117,6 +122,13 @@ def approve_lines(
     if repeated := len(lines) - len(approved):
         log.info("Left out %d of the lines, which were approved already.", repeated)
     return approved
+
+
+def order_table(approvals: list[Approval], lines: pd.DataFrame) -> pd.DataFrame:
+    """The file to place an order from. The plan's `lines` give the descriptions."""
+    order = approvals_table(approvals).merge(lines.filter([*SERIES, "description"]), how="left")
+    order = order.reindex(columns=ORDER_COLUMNS).astype({"description": object})
+    return order.sort_values(["supplier", *SERIES], kind="stable", ignore_index=True)
 
 
 def override(

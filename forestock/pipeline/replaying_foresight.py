@@ -27,14 +27,11 @@ class Foresight:
         days = days_to_plan(
             history.series, known_on(stage.tables, start), self.settings, start, start
         )
-        self._recipe = recipe_named(
-            model or settings.forecast.model,
-            horizon=ceil(days / history.frequency.days),
-            seed=settings.forecast.seed,
-        )
-        self._launches = describe(history.series, stage.tables).reindex(columns=["launch"])[
-            "launch"
-        ]
+        model, horizon = model or settings.forecast.model, ceil(days / history.frequency.days)
+        parameters = settings.forecast.parameters_of(model) | {"horizon": horizon}
+        self._recipe = recipe_named(model, **parameters)
+        described = describe(history.series, stage.tables)
+        self._launches = described.reindex(columns=["launch"])["launch"]
         self._forecasters: dict[int, Forecaster] = {}
         self._forecasts: dict[int, Forecast] = {}
         self._outlooks: dict[int, pd.DataFrame] = {}

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from forestock.core.errors import InputError
-from forestock.core.files import replacing
 from forestock.core.settings.risk import AlertRule
 from forestock.core.settings.root import SETTINGS_FILE, load_settings
 from forestock.data.export import check_output, write_table
@@ -67,7 +66,9 @@ class RiskFiles:
 
     def train(self, files: Sequence[Path], options: Options, rule: AlertRule) -> Classifier:
         """Write the model's file. A workspace also keeps it in MLflow, with its trials."""
-        _check_name(self.model, ".json")
+        # Before the long work, and so that a slip of the hand cannot overwrite the snapshots.
+        if self.model.suffix.lower() != ".json" or self.model.is_dir():
+            raise InputError(f"Cannot write {self.model}: name a file that ends with .json.")
         rows = self._examples(files, options)
         if options.preset is Preset.PAPER and options.trials is None:
             log.info("The paper's search fits 750 models. That can take half an hour.")
@@ -108,8 +109,9 @@ class RiskFiles:
     ) -> pd.DataFrame:
         """Write the report, and give its table. The paper's preset takes part if it is chosen."""
         from forestock.training.backorder import comparison, report, validation
+        from forestock.training.evaluation.page import check_page, write_page
 
-        _check_name(output, ".html")
+        check_page(output)
         rows = self._examples(files, options)
         split = (
             validation.random_split(rows, options.seed)
@@ -121,8 +123,7 @@ class RiskFiles:
             for preset in dict.fromkeys([Preset.DEFAULT, options.preset])
         }
         entries = comparison.compare(rows, split.folds[0], ours, options.base_rate, options.seed)
-        with replacing(output) as draft:
-            draft.write_text(report.comparison_page(entries, rows, split.method), encoding="utf-8")
+        write_page(output, report.comparison_page(entries, rows, split.method))
         log.info("Wrote %s.", output)
         return comparison.leaderboard(entries)
 
@@ -152,9 +153,3 @@ class RiskFiles:
                 f"Name a file of snapshots, or load one with `forestock ingest {TABLE} FILE`."
             )
         return {f"Batch {batch.id}": workspace.warehouse.rows(batch) for batch in batches}
-
-
-def _check_name(path: Path, suffix: str) -> None:
-    """Before the long work, and so that a slip of the hand cannot overwrite the snapshots."""
-    if path.suffix.lower() != suffix or path.is_dir():
-        raise InputError(f"Cannot write {path}: name a file that ends with {suffix}.")

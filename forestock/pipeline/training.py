@@ -90,10 +90,9 @@ def demand_entry(data: Pinned, choice: DemandChoice | None = None) -> tuple[Cont
     if "horizon" in choice.parameters:
         raise InputError("A workspace has one horizon. Set it under [forecast] in forestock.toml.")
     name = choice.model or settings.model
-    usual = settings.parameters if name == settings.model else {}
     planned = periods_to_plan(data.panel, days_needed(data))
     horizon = min(max(data.horizon, planned), FURTHEST_TRAINING * data.horizon)
-    parameters = {"seed": settings.seed, **usual, **choice.parameters, "horizon": horizon}
+    parameters = {**settings.parameters_of(name), **choice.parameters, "horizon": horizon}
     recipe = recipe_named(name, **parameters)
     contest = DemandContest(data.panel, data.features, horizon, data.settings.promotion.origins)
     return contest, contest.tuned(recipe) if choice.tune else recipe

@@ -71,11 +71,6 @@ class Dated:
         return keys[order], np.append(0.0, self.quantity[order].cumsum())
 
 
-def per_series(series: ArrayLike, units: ArrayLike, width: int) -> Floats:
-    """Add up the units of each series."""
-    return np.bincount(np.asarray(series), np.asarray(units, dtype=np.float64), width).astype(float)
-
-
 def days_from(today: date, dates: ArrayLike) -> Floats:
     """Days from today to each date; NaN where it is missing."""
     elapsed = np.asarray(dates, dtype="datetime64[D]") - np.datetime64(today, "D")

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from forestock.core.arrays import Flags, Floats, Ints
+from forestock.core.arrays import Flags, Floats, Ints, sums_by
 from forestock.core.distribution import TINY
 from forestock.core.forecast import Forecast
 from forestock.core.settings.planning import PlanningSettings
-from forestock.planning.dated import Dated, per_series
+from forestock.planning.dated import Dated
 from forestock.planning.demand import Demand, share_to_come
 from forestock.planning.projection import Projection
 from forestock.planning.quantities import Quantities
@@ -29,7 +29,7 @@ def passed_on(situation: Situation, users: Ints, decided: Quantities) -> Demand:
     width, forecast = len(situation.series), demand.forecast
     draws = sparse.csr_array((links.quantity, (links.user, links.source)), shape=(width, width))
     users = users[np.isin(users, links.user)]
-    approved = per_series(receipts.series, receipts.quantity * receipts.approved, width)
+    approved = sums_by(receipts.series, receipts.quantity * receipts.approved, width)
     firm, horizon = demand.firm, max(forecast.days - demand.today, 1)
     for part in np.array_split(users, 1 + len(users) * horizon // BATCH_CELLS):
         certain, uncertain = _later_orders(

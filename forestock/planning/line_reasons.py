@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forestock.core.arrays import Flags, Floats
+from forestock.core.arrays import Flags, Floats, sums_by
 from forestock.core.settings.planning import Unmet
-from forestock.planning.dated import days_from, per_series
+from forestock.planning.dated import days_from
 from forestock.planning.plan import Plan
-from forestock.planning.wording import about, amount, day, days, order
+from forestock.planning.wording import about, amount, day, days, order, verb
 
 
 def explain_lines(plan: Plan, lines: pd.DataFrame) -> list[str]:
@@ -27,10 +27,10 @@ def explain_lines(plan: Plan, lines: pd.DataFrame) -> list[str]:
         slow_lot=decided.slow_lot,
         rounded=decided.quantity,
         pulled_in=decided.pulled_in,
-        approved=per_series(receipts.series, receipts.quantity * receipts.approved, width),
+        approved=sums_by(receipts.series, receipts.quantity * receipts.approved, width),
         overdue_orders=receipts.written_off_references(width),
         launch_day=terms.launch_day,
-        discontinued=terms.days_left <= terms.lead_time_days,
+        discontinued=terms.ending,
         successor=terms.successor,
         unserved=plan.unserved,
         drawn_on=situation.links.level > 0,
@@ -57,7 +57,7 @@ def _source_short(plan: Plan) -> Flags:
     """Whether a series draws on one that cannot fill all of today's orders."""
     links, projection = plan.situation.links, plan.situation.projection
     short = projection.available(np.ones(len(links.level), dtype=np.int64)) < 0
-    return per_series(links.user, short[links.source], len(short)) > 0
+    return sums_by(links.user, short[links.source], len(short)) > 0
 
 
 def _balance(row: Any, today: date) -> Iterator[str]:
@@ -87,7 +87,8 @@ def _order(row: Any) -> Iterator[str]:
         return
     if row.missed >= 1:
         yield f"Of these, {about(row.missed)} come too early for a new order."
-    yield f"{amount(row.need)} more give a {row.service_level * 100:.4g}% chance of no shortage."
+    yield f"{amount(row.need)} more {verb(row.need, 'gives', 'give')}"
+    yield f"a {row.service_level * 100:.4g}% chance of no shortage."
     if row.slow_lot:
         yield f"Not bought: most of the smallest order, {amount(row.slow_lot)}, would stay unsold."
         yield "Ask for a smaller lot, or buy when a customer orders."
@@ -101,8 +102,8 @@ def _order(row: Any) -> Iterator[str]:
         yield f"Raised to {about(row.batch)}, to spread the cost of ordering."
     if row.pack_size > 1:
         yield f"In packs of {amount(row.pack_size)}."
-    if row.quantity > row.rounded:
-        yield f"{amount(row.quantity - row.rounded)} extra reach a lower price."
+    if (extra := row.quantity - row.rounded) > 0:
+        yield f"{amount(extra)} extra {verb(extra, 'reaches', 'reach')} a lower price."
     if row.source_short:
         yield "What it draws on is short today."
 
@@ -113,10 +114,11 @@ def _exceptions(row: Any, today: date) -> Iterator[str]:
         needed = day(today, int(row.expedite_day))
         yield f"Expedite {order(row.expedite_order)} to {needed}{instead}."
     if row.overdue:
-        yield f"Chase or cancel {order(row.overdue_orders)}: {amount(row.overdue)} no longer count."
+        yield f"Chase or cancel {order(row.overdue_orders)}:"
+        yield f"{amount(row.overdue)} no longer {verb(row.overdue, 'counts', 'count')}."
     if row.expiring:
         yield f"{about(row.expiring).capitalize()} will expire unsold."
     if row.surplus:
-        yield f"{amount(row.surplus)} are surplus."
+        yield f"{amount(row.surplus)} {verb(row.surplus, 'is', 'are')} surplus."
     if row.stock_age_days:
         yield f"The stock count is {days(row.stock_age_days)} old."

@@ -109,7 +109,7 @@ def _order_by(plan: Plan) -> Ints:
     )
     last_day = short - terms.lead_time_days
     review = situation.settings.review_days
-    never = (short == NEVER) | (terms.days_left <= terms.lead_time_days)
+    never = (short == NEVER) | terms.ending
     later = np.where(never, NEVER, np.maximum(last_day, review))
     return np.where(ordering, np.where(never, 0, np.clip(last_day, 0, review - 1)), later)
 

@@ -38,7 +38,7 @@ class Plan:
         """Firm demand beyond all supply, of items that are no longer bought."""
         terms = self.situation.terms
         left = self.situation.projection.available(np.full(len(terms.days_left), NEVER))
-        return np.where(terms.days_left <= terms.lead_time_days, np.maximum(-left, 0), 0)
+        return np.where(terms.ending, np.maximum(-left, 0), 0)
 
 
 def make_plan(

@@ -59,7 +59,7 @@ def order_quantities(
         cover, level = _likely_to_sell(demand, terms, end, cover, level)
 
     gap = np.round(cover - projection.available(end), 6)
-    shortfall = np.where(terms.days_left > arrival, np.maximum(gap, 0), 0)
+    shortfall = np.where(terms.ending, 0, np.maximum(gap, 0))
     receipts = projection.receipts
     later = receipts.before(end + settings.expedite_days) - receipts.before(end)
     pulled_in = np.minimum(shortfall, later)

@@ -8,15 +8,9 @@ import pandas as pd
 
 from forestock.core.arrays import Floats
 from forestock.planning.dated import NEVER
-from forestock.planning.risk import Risks, project_risks, risk_table
+from forestock.planning.risk import Risks, risk_table
 from forestock.planning.situation import Situation
-from forestock.planning.wording import about, amount, day, days, order
-
-
-def assess_risks(situation: Situation, explain: bool = True) -> pd.DataFrame:
-    """One row per series, in their order."""
-    risks = project_risks(situation)
-    return explained_risks(situation, risks) if explain else risk_table(situation, risks)
+from forestock.planning.wording import about, amount, day, days, order, verb
 
 
 def explained_risks(
@@ -48,7 +42,7 @@ def _facts(situation: Situation, risks: Risks, table: pd.DataFrame) -> pd.DataFr
         expiring=projection.expiring.before(until),
         overdue_orders=receipts.written_off_references(len(table)),
         sourcing=terms.sourcing,
-        discontinued=terms.days_left <= terms.lead_time_days,
+        discontinued=terms.ending,
         successor=terms.successor,
         drawn_on=situation.links.level > 0,
     )
@@ -71,7 +65,8 @@ def _reason(row: Any, today: date) -> str:
     )
     sentences = [f"{', '.join(supply)}, {about(row.forecast + row.firm)} {wanted} {when}."]
     if row.firm:
-        sentences.append(f"Of these, {amount(row.firm)} are already called for.")
+        are = verb(row.firm, "is", "are")
+        sentences.append(f"Of these, {amount(row.firm)} {are} already called for.")
     if row.order and row.order_due < 0:
         sentences.append(f"That order is {days(-row.order_due)} overdue.")
     elif row.order and row.until > row.order_due:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forestock.core.arrays import Floats, Ints
+from forestock.core.arrays import Floats, Ints, sums_by
 from forestock.core.errors import InputError
 from forestock.core.forecast import Forecast
 from forestock.core.panel import SERIES
@@ -17,7 +17,7 @@ from forestock.data.history import last_day
 from forestock.data.orders import outstanding
 from forestock.data.series import positions, series_in
 from forestock.data.tables import Tables
-from forestock.planning.dated import Dated, days_from, per_series
+from forestock.planning.dated import Dated, days_from
 from forestock.planning.deliveries import deliveries, supplier_lateness
 from forestock.planning.demand import CLOSING_DAYS, Demand, consumed, widened
 from forestock.planning.network import Links, link, with_sources
@@ -60,14 +60,14 @@ class Situation:
     @property
     def on_order(self) -> Floats:
         supply = self.projection.receipts
-        return per_series(supply.series, supply.quantity, len(self.series))
+        return sums_by(supply.series, supply.quantity, len(self.series))
 
     @property
     def overdue(self) -> Floats:
         """Units on orders that are too late to count."""
         receipts = self.receipts
         units = receipts.quantity * receipts.written_off
-        return per_series(receipts.series, units, len(self.series))
+        return sums_by(receipts.series, units, len(self.series))
 
 
 def survey(
@@ -203,7 +203,7 @@ def _owed_once(stock: Stock, firm: Dated, unmet: Unmet) -> tuple[Stock, Dated]:
     Where customers do not wait, negative stock is a bookkeeping error and no debt.
     """
     past: Ints = np.flatnonzero(firm.day < 0)
-    overdue = per_series(firm.series[past], firm.quantity[past], len(stock.on_hand))
+    overdue = sums_by(firm.series[past], firm.quantity[past], len(stock.on_hand))
     owed = np.maximum(stock.backordered, overdue)
     if unmet is Unmet.BACKORDERED:
         owed = np.maximum(owed, -stock.on_hand)

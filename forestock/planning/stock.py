@@ -6,13 +6,13 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from forestock.core.arrays import Dates, Flags, Floats, Ints
+from forestock.core.arrays import Dates, Flags, Floats, Ints, sums_by
 from forestock.core.calendar import Calendar
 from forestock.core.panel import SERIES
 from forestock.data.history import sold_since
 from forestock.data.series import positions
 from forestock.data.tables import Tables
-from forestock.planning.dated import Dated, days_from, per_series
+from forestock.planning.dated import Dated, days_from
 from forestock.planning.demand import Demand
 
 
@@ -52,12 +52,12 @@ def current_stock(
     receiver = positions(series, orders)
     arrived = (receiver >= 0) & (days_from(as_of.item(), orders["received"]) >= since[receiver])
     arrived &= ~np.isnan(latest[receiver])
-    came = per_series(receiver[arrived], orders["delivered"][arrived], width)
+    came = sums_by(receiver[arrived], orders["delivered"][arrived], width)
 
-    count = per_series(rows["series"], rows["on_hand"], width)
+    count = sums_by(rows["series"], rows["on_hand"], width)
     return Stock(
         on_hand=np.maximum(count + came - gone, np.minimum(count + came, 0)),
-        backordered=per_series(rows["series"], rows["backordered"].fillna(0), width),
+        backordered=sums_by(rows["series"], rows["backordered"].fillna(0), width),
         lots=_lots_left(rows, gone, as_of.item()),
         age_days=np.maximum(-since, 0),
         known=~np.isnan(latest),

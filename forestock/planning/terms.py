@@ -59,6 +59,11 @@ class Terms:
     default_holding_cost: Flags
 
     @property
+    def ending(self) -> Flags:
+        """Where the item's last day on sale comes before today's order could."""
+        return self.days_left <= self.lead_time_days
+
+    @property
     def life_days(self) -> Floats:
         """How long today's order can be sold after it arrives."""
         return np.maximum(np.fmin(self.shelf_life_days, self.days_left - self.lead_time_days), 0)

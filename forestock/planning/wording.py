@@ -10,6 +10,10 @@ def amount(units: float) -> str:
     return f"{units:,.0f}" if units >= 10 else f"{units:.2g}"
 
 
+def verb(units: float, for_one: str, for_more: str) -> str:
+    return for_one if amount(units) == "1" else for_more
+
+
 def about(units: float) -> str:
     """An estimate, which has no decimals from one up."""
     return f"about {units:,.0f}" if units >= 1 else "under 1"

@@ -1,7 +1,6 @@
 """What readers see: the published run with every decision applied, held in memory."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import reduce
 
 import numpy as np
@@ -11,18 +10,14 @@ import pyarrow.compute as pc
 
 from forestock.core.arrays import Ints
 from forestock.core.errors import InputError
-from forestock.core.panel import SERIES
 from forestock.core.versions import digest
 from forestock.data.series import positions
+from forestock.pipeline.buying_basis import approvals_table
+from forestock.pipeline.buying_decisions import order_table
 from forestock.pipeline.replanning import CurrentPlan
 from forestock.serving.web.errors import NotFoundError
 from forestock.serving.web.item import Item
 from forestock.serving.web.labels import groups_of, labels_of
-
-ORDER_COLUMNS = [
-    *("id", "supplier", "sku", "description", "location"),
-    *("quantity", "cost", "due", "reference", "approved_on"),
-]
 
 
 class Catalogue:
@@ -55,7 +50,7 @@ class View:
             else Catalogue(plan)
         )
         self.labels, self.groups = self._catalogue.labels, self._catalogue.groups
-        self._approved = self._approved_lines()
+        self._order = order_table(plan.approvals, self.labels)
         self.orders = self._with_approvals(plan.orders)
         self.figures = self._figures()
         todo = self.orders[(self.orders["action"] != "none") | (self.orders["approved"] > 0)]
@@ -93,7 +88,7 @@ class View:
         figures = self.figures if positions is None else self.figures.iloc[positions]
         summed = ["series", "sold", "forecast", "at_risk", "money_short", "cost"]
         groups = figures.assign(series=1)[summed].groupby(self._column(by), observed=True)
-        totals = groups.sum().sort_values("forecast", ascending=False)
+        totals = groups.sum(min_count=1).sort_values("forecast", ascending=False)
         return totals.reset_index(names=f"{by}_label" if by in summed else by)
 
     def trend(self, positions: Ints) -> pd.DataFrame:
@@ -118,24 +113,17 @@ class View:
 
     def order(self, supplier: str | None = None) -> pd.DataFrame:
         """The approved lines that the ERP does not show yet."""
-        lines = self._approved[ORDER_COLUMNS]
-        lines = lines if supplier is None else lines[lines["supplier"] == supplier]
-        return lines.sort_values(["supplier", *SERIES], ignore_index=True)
+        lines = self._order
+        return lines if supplier is None else lines[lines["supplier"] == supplier]
 
     def _column(self, name: str) -> pd.Series:
         if name not in self.labels:
             raise InputError(f'There is no label "{name}". Choose from: {", ".join(self.labels)}.')
         return self._catalogue.coded[name]
 
-    def _approved_lines(self) -> pd.DataFrame:
-        lines = pd.DataFrame(map(asdict, self.approvals), columns=[*ORDER_COLUMNS, "run_id"])
-        dates = dict.fromkeys(["due", "approved_on"], "datetime64[ns]")
-        lines = lines.astype({"quantity": float, "cost": float} | dates)
-        lines = lines.set_axis(positions(self.plan.series, lines))
-        return lines.assign(description=self.labels["description"].to_numpy()[lines.index])
-
     def _with_approvals(self, orders: pd.DataFrame) -> pd.DataFrame:
-        approved = self._approved
+        approved = approvals_table(self.approvals)
+        approved = approved.set_axis(positions(self.plan.series, approved))
         units = approved["quantity"].groupby(level=0).sum().reindex(orders.index, fill_value=0)
         on_this_plan = approved.loc[approved["run_id"] == self.run.id, "id"].astype("Int64")
         return orders.assign(approved=units, approval=on_this_plan)

@@ -5,7 +5,7 @@ import pytest
 from support.exports import sales_of
 
 from forestock.core.errors import InputError
-from forestock.data.merging import merge, replaced
+from forestock.data.merging import merge
 from forestock.data.orders import outstanding
 from forestock.data.reading import read_table
 
@@ -47,7 +47,6 @@ def test_a_later_batch_restates_each_day_of_a_location_whole():
     assert units(merged) == {"A": [1, 1, 2], "B": [3, 3, 4], "C": [9]}
     assert merged["in_stock"].tolist() == [True] * 6 + [False]
     assert merged["sku"].dtype == "category"
-    assert first[replaced(first, later)]["quantity"].tolist() == [2, 4]
 
 
 def test_stock_is_a_snapshot_of_each_location_that_it_lists():

@@ -153,3 +153,14 @@ def test_a_plan_that_needs_47_buys_50_with_default_settings():
     tiers = pd.DataFrame({"sku": "A", "minimum_quantity": [1, 50], "unit_price": [1.0, 0.9]})
     line = planned(planned(0)["need"] - 47, price_tiers=tiers)
     assert line[["need", "quantity", "unit_price", "cost"]].tolist() == [47, 50, 0.9, 45]
+
+
+def test_a_replay_forecasts_with_the_parameters_that_the_settings_give_its_model(monkeypatch):
+    monkeypatch.setenv(
+        "FORESTOCK_FORECAST", '{"model": "moving-average", "parameters": {"window": 1}}'
+    )
+    rising, settings = STEADY.assign(quantity=np.arange(len(DAYS)) + 1), planning_settings()
+    stage = stage_for(load(rising), settings, 28)
+    assert Foresight(stage, settings).forecast(stage.origin).mean[0, 0] == pytest.approx(
+        stage.origin
+    )

@@ -4,8 +4,7 @@ import pytest
 from scipy import stats
 from support.buying import at_main, forecast_of, on, risk_of, situation_of, table
 
-from forestock.planning.risk import ranked
-from forestock.planning.risk_report import assess_risks
+from forestock.planning.risk import project_risks, ranked, risk_table
 
 STEADY = {"A": 20}
 
@@ -98,6 +97,6 @@ def test_ranking_falls_back_to_units():
         items=table(sku="dear", unit_cost=0.5),
         inventory=at_main(sku="few", on_hand=0),
     )
-    risks = ranked(assess_risks(situation))
+    risks = ranked(risk_table(situation, project_risks(situation)))
     assert risks["sku"].tolist() == ["dear", "many", "few"]
     assert risks["value_basis"].tolist() == ["unit_cost", "units", "units"]

@@ -12,7 +12,8 @@ from forestock.core.settings.planning import PlanningSettings
 from forestock.data.tables import Tables
 from forestock.planning.lines import plan_lines
 from forestock.planning.plan import make_plan
-from forestock.planning.risk_report import assess_risks
+from forestock.planning.risk import project_risks
+from forestock.planning.risk_report import explained_risks
 from forestock.planning.situation import survey
 
 TODAY = date(2026, 3, 2)
@@ -70,4 +71,5 @@ def line_of(forecast, settings=None, **tables):
 
 
 def risk_of(forecast, settings=None, **tables):
-    return assess_risks(situation_of(forecast, settings, **tables)).iloc[0]
+    situation = situation_of(forecast, settings, **tables)
+    return explained_risks(situation, project_risks(situation)).iloc[0]

@@ -1,5 +1,7 @@
 """The `[forecast]` section."""
 
+from typing import Any
+
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt
 
 from forestock.core.settings.section import Section
@@ -12,3 +14,7 @@ class ForecastSettings(Section):
     horizon: PositiveInt | None = None
     """Periods to show. By default 28 days, 13 weeks or 12 months."""
     seed: NonNegativeInt = 0
+
+    def parameters_of(self, model: str) -> dict[str, Any]:
+        """The `parameters` are for the chosen `model`, and no other."""
+        return {"seed": self.seed, **(self.parameters if model == self.model else {})}

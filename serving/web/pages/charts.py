@@ -19,6 +19,8 @@ INK, GREY, GREEN, BLUE, RED, AMBER = (
 SERIES_COLOURS = (GREEN, BLUE, AMBER, "#8e5bb5", "#3aa6b9", RED)
 BAND = "rgba(23, 121, 92, 0.14)"
 PALE_RED = "rgba(194, 55, 45, 0.25)"
+SHORTEST_AXIS = pd.Timedelta(days=13)
+"""On a shorter one, Plotly would put several ticks on each day."""
 SHARES = {"yaxis": {"tickformat": ".0%", "hoverformat": ".1%"}}
 
 
@@ -89,6 +91,10 @@ def bias_trend(scores: pd.DataFrame) -> Chart:
 
 
 def _chart(*traces: Trace, **layout: Any) -> Chart:
+    days = pd.to_datetime([each for trace in traces for each in trace["x"][:1] + trace["x"][-1:]])
+    if len(days) and days.max() - days.min() < SHORTEST_AXIS:
+        end = days.max() + pd.Timedelta(hours=12)
+        layout["xaxis"] = {"range": [str(end - SHORTEST_AXIS - pd.Timedelta(days=1)), str(end)]}
     return {"data": traces, "layout": layout}
 
 

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from forestock.data.contracts import CONTRACTS
+from forestock.data.inbox import Inbox
 from forestock.pipeline.feeds import Feed, feeds
 from forestock.pipeline.ingest import quarantine_folder
 from forestock.pipeline.workspace import Workspace
@@ -37,6 +38,7 @@ def data_page(request: Request, desk: DeskDep, page: PageNumber = 1) -> Response
         feeds=current_feeds(desk.workspace),
         batches=ledger[paging.start : paging.stop],
         paging=paging,
+        inbox=Inbox(desk.workspace.root, 0).arrivals(),
         contracts=CONTRACTS.values(),
     )
 

@@ -49,16 +49,18 @@ def test_a_rerun_never_orders_twice(workspace, command, business, tmp_path):
     assert second["on_order"].equals(first["on_order"] + first["quantity"])
 
     approved = pd.read_csv(tmp_path / "approved.csv", parse_dates=["due"])
+    assert approved["description"].isin(business["items"]["description"]).all()
     placed = approved[[*SERIES, "supplier", "quantity", "due"]].assign(order_id="ERP-1").iloc[1:]
     add(workspace, "orders", pd.concat([business["orders"], placed]))
     run = replanned(workspace)
     assert lines_of(run)["on_order"].equals(second["on_order"])
-    assert command("decisions").startswith("Approval 1: ")
-    assert run.read("approvals")["id"].tolist() == [1]
+    unplaced = approved["id"][0]
+    assert command("decisions").startswith(f"Approval {unplaced}: ")
+    assert run.read("approvals")["id"].tolist() == [unplaced]
     assert run.read("unmatched_approvals").empty
 
     later = replanned(workspace, run.as_of + timedelta(days=8))
-    assert later.read("unmatched_approvals")["id"].tolist() == [1]
+    assert later.read("unmatched_approvals")["id"].tolist() == [unplaced]
 
 
 def test_an_override_changes_every_plan_until_it_is_withdrawn(workspace, command):
@@ -96,10 +98,7 @@ def test_what_is_exported_and_approved_follows_an_override_at_once(workspace, co
 
 def test_an_override_without_an_end_is_refused_before_it_can_stop_every_run(command):
     with pytest.raises(InputError, match="day on which the override ends"):
-        command(
-            "override",
-            *["--location", "north", "--factor", "2", "--until", "9999-12-31", "--reason", "x"],
-        )
+        command("override", "--location=north", "--factor=2", "--until=9999-12-31", "--reason=x")
 
 
 @pytest.mark.parametrize(

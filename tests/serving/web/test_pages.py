@@ -88,6 +88,7 @@ def test_weekly_sales_alone_give_every_page_and_claim_no_risk(tmp_path):
         assert answer.status_code == 200, path
         assert not re.search(r"\b(nan|None|NaT)\b", words(answer)), path
     assert "Stock is unknown" in answer.text
+    assert client.app.state.desk.view.totals("location")["cost"].isna().all()
 
 
 def test_users_text_stays_text(client, desk):
@@ -262,6 +263,18 @@ def test_a_version_can_be_promoted_and_rolled_back(client, desk):
     assert "Version 1 is the champion again" in back.text
     assert again.status_code == 409
     assert desk.registry.champions()["demand"] == 1
+
+
+def test_a_file_that_the_inbox_cannot_place_is_shown(client, workspace):
+    (workspace.folder("inbox") / "export.csv").touch()
+    assert "export.csv is in the inbox under a name that says no table" in words(
+        client.get("/data")
+    )
+
+
+def test_a_chart_of_one_day_spans_two_weeks():
+    chart = charts.bias_trend(pd.DataFrame({"date": ["2026-07-14"], "bias": 0.1}))
+    assert chart["layout"]["xaxis"]["range"] == ["2026-06-30 12:00:00", "2026-07-14 12:00:00"]
 
 
 def test_figures_read_as_a_planner_writes_them():

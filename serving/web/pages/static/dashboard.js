@@ -30,6 +30,7 @@ async function draw(figure) {
       tickangle: 0,
       tickformatstops: [{ dtickrange: [null, TWO_WEEKS_MS], value: "%-d %b" }],
       hoverformat: "%a %-d %b %Y",
+      ...layout.xaxis,
     },
     yaxis: {
       ...axis,
