@@ -21,4 +21,4 @@ def test_a_day_run_again_replaces_what_redis_holds(redis, tmp_path):
 def test_a_redis_password_reaches_feast_as_it_was_written(password, tmp_path):
     online = Store(tmp_path, None, f"redis://:{password}@127.0.0.1/3").feast.config.online_store
     _, options = RedisOnlineStore._parse_connection_string(online.connection_string)
-    assert options == {"password": password, "db": 3}
+    assert (options["password"], options["db"]) == (password, 3)

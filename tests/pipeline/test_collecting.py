@@ -1,4 +1,5 @@
 import os
+import shutil
 from datetime import UTC, datetime, time
 
 import pytest
@@ -166,3 +167,19 @@ def test_stale_stock_is_a_warning(shop):
 def test_a_history_that_has_ended_is_never_late(tmp_path):
     workspace = make_workspace(tmp_path, {"schedule": {"live": False}}, sales=sales(0, 9))
     assert check_feeds(workspace, workspace.today()).refusals == []
+
+
+def test_a_file_that_a_fault_left_behind_is_not_loaded_again_alone(shop, monkeypatch):
+    def once(source, target):
+        monkeypatch.setattr(shutil, "move", lambda *_: 1 / 0)
+        source.replace(target)
+
+    drop(shop, "sales north.csv", sales(70, stores=["north", "south"]))
+    drop(shop, "sales west.csv", sales(70, stores=["west"]))
+    monkeypatch.setattr(shutil, "move", once)
+    with pytest.raises(ZeroDivisionError):
+        collect(shop)
+    monkeypatch.undo()
+
+    assert collect(shop) == []
+    assert len(list(shop.root.glob("archive/2-sales/*.csv"))) == 2

@@ -141,7 +141,7 @@ def test_a_run_keeps_its_pin_between_stages_and_never_overtakes_a_newer_one(work
     assert (published_run(workspace).id, online_origin(newer)) == (newer.id, {"2026-06-30"})
 
 
-def test_rollback_restores_the_earlier_forecasts_exactly(workspace):
+def test_rollback_restores_the_earlier_forecasts_exactly(workspace, monkeypatch):
     before = result_table(workspace, "forecasts")
     trained = forestock(workspace, "train", "--model", "auto", "--json")
     assert json.loads(trained.stdout)["promoted"] == {"demand": 2}
@@ -150,7 +150,11 @@ def test_rollback_restores_the_earlier_forecasts_exactly(workspace):
     assert set(after["model_version"]) == {2}
     assert not np.allclose(after["mean"], before["mean"])
 
-    forestock(workspace, "rollback")
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "publish", lambda run: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            forestock(workspace, "rollback")
+    forestock(workspace, "rollback")  # It finishes the first, and goes no further back.
     pd.testing.assert_frame_equal(result_table(workspace, "forecasts"), before, check_exact=True)
     assert "Rolled back to version 1" in forestock(workspace, "models").stdout
 
