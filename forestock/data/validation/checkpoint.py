@@ -19,6 +19,7 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
+from forestock.core.errors import WorkspaceError
 from forestock.data.validation.check import Check, Verdict
 from forestock.data.validation.pages import site_config
 
@@ -46,8 +47,10 @@ def validate(suite_name: str, run_name: str, checks: Sequence[Check], folder: Pa
         run_id=gx.RunIdentifier(run_name=run_name),
     )
     (results,) = outcome.run_results.values()
-    unmet = (result.expectation_config for result in results.results if not result.success)
-    failed = {expectation.kwargs["column"] for expectation in unmet}
+    failed = {r.expectation_config.kwargs["column"]: r for r in results.results if not r.success}
+    # An expectation that raises is reported as unmet, with nothing observed.
+    if broken := [name for name, failure in failed.items() if not failure.result]:
+        raise WorkspaceError(f'Great Expectations could not check "{broken[0]}". See {folder}.')
     refusals = [check for check in checks if check.name in failed and check.refuses]
     warnings = [check for check in checks if check.name in failed and not check.refuses]
     return Verdict(list(map(Check.explain, refusals)), list(map(Check.explain, warnings)))
@@ -60,7 +63,7 @@ def _expectation(check: Check) -> Any:
         column=check.name,
         min_value=check.minimum,
         max_value=check.maximum,
-        mostly=1 - check.tolerance,
+        mostly=round(1 - check.tolerance, 12),
         severity="critical" if check.refuses else "warning",
         description=finding if len(check.out_of_range) else None,
     )
