@@ -1,5 +1,6 @@
 """The `forestock` command."""
 
+import atexit
 import gc
 import logging
 import sys
@@ -68,8 +69,10 @@ class Notices(logging.Handler):
 
 
 def main() -> None:
-    # The libraries make millions of lasting objects as they load: sweeping them often is wasted.
+    # The libraries make millions of lasting objects as they load: sweeping them, often or at exit,
+    # is wasted.
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)
     notices = logging.getLogger("forestock")
     notices.handlers = [Notices()]
     notices.setLevel(logging.INFO)

@@ -21,8 +21,9 @@ from forestock.training.demand.lightgbm import LightGBM
 from forestock.training.demand.recipe import Model, Prediction
 from forestock.training.demand.smoothing import SELLING_BOUNDS, Smoothing, selling_class
 from forestock.training.demand.tabular import FEWEST_ROWS, Regressor, can_learn_from
-from forestock.training.demand.trials import HeldBack, Trial, hold_back
+from forestock.training.demand.trials import HeldBack, hold_back
 from forestock.training.demand.trust import Trust
+from forestock.training.demand.uncertainty import Uncertainty
 
 PROMOTED = len(SELLING_BOUNDS) + 1
 """The segment of rows with a price move or a promotion, now or lately. Smoothing sees neither."""
@@ -78,39 +79,37 @@ class Auto(LightGBM):
     name: ClassVar[str] = "auto"
 
     def fit(self, history: Panel, features: Features) -> Model:
-        return self.fit_with_trials(history, features)[0]
+        return self.fit_calibrated(history, features)[0]
 
-    def fit_with_trials(self, history: Panel, features: Features) -> tuple[Model, list[Trial]]:
+    def fit_calibrated(self, history: Panel, features: Features) -> tuple[Model, Uncertainty]:
         large = history.width >= MANY_SERIES
         held = hold_back(history, features, self.horizon, self.seed)
         if held is None:
-            return self._blend(history, features, large), []
+            return self._blend(history, features, large), Uncertainty.fit(history, [], self.seed)
         # Asked for together, they take one pass over the history, and no thread has to ask again.
         origins = training_origins(history) + training_origins(held.past) + held.origins
         features(sorted({*origins, history.periods}))
-        final, (weights, trials) = side_by_side(
+        final, (weights, uncertainty) = side_by_side(
             partial(self._blend, history, features, large),
-            partial(self._tried, held, large),
+            partial(self._tried, history, held, large),
             uneven=large,
         )
-        return replace(final, weights=weights), trials
+        return replace(final, weights=weights), uncertainty
 
-    def _tried(self, held: HeldBack, large: bool) -> tuple[Floats, list[Trial]]:
-        """The weights that a quick fit earns on the held-back periods, and its forecasts there."""
+    def _tried(self, history: Panel, held: HeldBack, large: bool) -> tuple[Floats, Uncertainty]:
+        """The weights that a quick fit earns on the held-back periods, and its errors there."""
         quick = replace(self, effort=self.effort * (0.2 if large else 0.4))
         early = quick._blend(held.past, held.features, large)
         early = early.reweighed(
             early.design.examples(held.history, held.features, 60_000, self.seed, held.origins[0])
         )
-        return early.weights, held.trials(early)
+        return early.weights, Uncertainty.fit(history, held.trials(early), self.seed)
 
     def _blend(self, history: Panel, features: Features, large: bool) -> Blend:
         design = Design.fit(history, self.horizon)
-        count = round(self.rows * self.effort * (1 if large else 0.3))
+        count = round(self.rows * self.effort * (1 if large else 0.25))
         examples = design.examples(history, features, count, self.seed)
-        boosters = [self]
-        if not large:
-            boosters.append(replace(self, random_splits=True, seed=self.seed + 1))
+        boosters = [self] if large else self._small_pair()
         candidates: tuple[Regressor, ...] = ()
         if can_learn_from(examples):
             learned = (recipe.learn(examples) for recipe in boosters)
@@ -120,6 +119,16 @@ class Auto(LightGBM):
         smoothing = np.append(np.full(PROMOTED, share), 0)
         weights = np.column_stack([smoothing, *[(1 - smoothing) / len(boosters)] * len(boosters)])
         return Blend(design, candidates, weights, Trust.earned(history, examples))
+
+    def _small_pair(self) -> list["Auto"]:
+        """Two unlike boosters of half the size. On few series, larger ones learn nothing more."""
+        half = replace(
+            self,
+            trees=max(self.trees // 2, 1),
+            leaves=max(self.leaves // 2, 2),
+            learning_rate=2 * self.learning_rate,
+        )
+        return [half, replace(half, random_splits=True, seed=self.seed + 1)]
 
 
 def _segments(inputs: Floats) -> Ints:

@@ -81,15 +81,17 @@ def _of_last_year(
     history, year = stretches.history, stretches.history.frequency.year
     series, origin = stretches.cases.series[case], stretches.cases.origin[case]
     margin = year // 40
-    demand = history.demand[: max((period + length).max(initial=0) - year + margin, 0)]
+    since = max(origin.min(initial=history.periods) - year - year // 5, 0)
+    demand = history.demand[since : max((period + length).max(initial=0) - year + margin, 0)]
     running = np.zeros((len(demand) + 1, history.width, 2), dtype=np.float32)
     for past, units in enumerate(demand):
+        exposure = stretches.factors.at(since + past) * (units >= 0)
         running[past + 1, :, 0] = running[past, :, 0] + np.fmax(units, 0)
-        running[past + 1, :, 1] = running[past, :, 1] + stretches.factors.at(past) * (units >= 0)
-    known_until = np.minimum(origin, len(demand))
+        running[past + 1, :, 1] = running[past, :, 1] + exposure
+    known_until = np.minimum(origin - since, len(demand))
 
     def mean(start: Ints, stop: Ints) -> Floats:
-        start, stop = np.clip(start, 0, known_until), np.clip(stop, 0, known_until)
+        start, stop = (np.clip(end - since, 0, known_until) for end in (start, stop))
         units, exposure = (running[stop, series] - running[start, series]).T
         return np.asarray(units / exposure)
 

@@ -66,6 +66,5 @@ def train(recipe: Recipe, history: Panel, features: Features) -> Forecaster:
     refuse_leaks(history)
     announce_if_slow(recipe.name, recipe.expected_seconds(history))
     with progress(f"Training {recipe.name}"):
-        model, trials = recipe.fit_with_trials(history, features)
-        calibrator = Calibrator.fit(trials, recipe.seed)
-        return Forecaster(recipe, model, calibrator, Dependence.fit(history, trials))
+        model, uncertainty = recipe.fit_calibrated(history, features)
+    return Forecaster(recipe, model, *uncertainty)

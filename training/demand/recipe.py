@@ -16,7 +16,8 @@ from forestock.core.panel import Panel
 from forestock.core.plans import Schedule
 from forestock.feature_repo.snapshots import Features
 from forestock.training.demand.partitions import by_partition
-from forestock.training.demand.trials import TRIAL_SERIES, Trial, hold_back
+from forestock.training.demand.trials import TRIAL_SERIES, hold_back
+from forestock.training.demand.uncertainty import Uncertainty
 from forestock.training.search import Range
 
 log = logging.getLogger(__name__)
@@ -81,16 +82,15 @@ class Recipe(ABC):
     def fit(self, history: Panel, features: Features) -> Model:
         """Learn from `history`, asking `features` for no origin after its end."""
 
-    def fit_with_trials(self, history: Panel, features: Features) -> tuple[Model, list[Trial]]:
-        """The fitted model, and forecasts of the latest periods by a quick fit to the earlier."""
+    def fit_calibrated(self, history: Panel, features: Features) -> tuple[Model, Uncertainty]:
+        """The fitted model, and the errors of a quick fit that has not seen the latest periods."""
         model = self.fit(history, features)
         slow = self.expected_seconds(history) > SLOW_SECONDS
         width = SLOW_TRIAL_SERIES if slow else TRIAL_SERIES
         held = hold_back(history, features, self.horizon, self.seed, width)
-        if held is None:
-            return model, []
         quick = replace(self, effort=self.effort * TRIAL_EFFORT)
-        return model, held.trials(quick.fit(held.past, held.features))
+        trials = held.trials(quick.fit(held.past, held.features)) if held else []
+        return model, Uncertainty.fit(history, trials, self.seed)
 
     def expected_seconds(self, history: Panel) -> float:
         """A rough time to fit and predict on two cores, so that a slow choice can say so."""

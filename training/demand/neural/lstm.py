@@ -33,7 +33,7 @@ from forestock.training.demand.neural.selection import Channel, select_channels,
 from forestock.training.demand.neural.windows import Windows
 from forestock.training.demand.recipe import Model, Prediction, Recipe
 from forestock.training.demand.seasons import Seasons
-from forestock.training.demand.trials import Trial
+from forestock.training.demand.uncertainty import Uncertainty
 from forestock.training.search import Range
 
 log = logging.getLogger(__name__)
@@ -134,11 +134,11 @@ class LSTM(Recipe):
                     fine_tuned[sku] = model.trained_on(own, gentle)
         return replace(model, fine_tuned=fine_tuned)
 
-    def fit_with_trials(self, history: Panel, features: Features) -> tuple[Model, list[Trial]]:
+    def fit_calibrated(self, history: Panel, features: Features) -> tuple[Model, Uncertainty]:
         """Only here is `history` sure to be whole, so that a missing item is a mistake."""
         if missing := sorted(set(self.fine_tune) - set(history.series["sku"])):
             raise InputError(f'fine_tune names the item "{missing[0]}", which is not in the sales.')
-        return super().fit_with_trials(history, features)
+        return super().fit_calibrated(history, features)
 
     def expected_seconds(self, history: Panel) -> float:
         windows = min(self.windows * self.effort, history.demand.size)
