@@ -69,9 +69,10 @@ def reports(request: Request, desk: DeskDep, view: ViewDep) -> Response:
 
 
 def _scored(scores: pd.DataFrame, by: str, ahead: int) -> dict[str, object]:
-    """Every horizon in all; and one horizon, by default the shortest, by period and by segment."""
+    """Every horizon in all; and one, by default that with the most periods, in detail."""
     horizons = summary(scores)
-    ahead = ahead if ahead in set(horizons["horizon"]) else int(horizons["horizon"].min())
+    if ahead not in set(horizons["horizon"]):
+        ahead = int(scores.groupby("horizon")["period"].nunique().idxmax())
     chosen = scores[scores["horizon"] == ahead]
     dimensions = sorted(set(chosen["dimension"]) - {ALL})
     by = by if by in dimensions else dimensions[0]
