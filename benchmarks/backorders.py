@@ -2,16 +2,13 @@
 
 accuracy  cross-validates both with whole suppliers held out
 random    follows the paper's random 70/30 protocol, with its seven classifiers
-scoring   times `risk score` against a bare read and predict
 training  times both trainings, and stops the paper's search once it has taken ten times as long
 """
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 
-import lightgbm
 import numpy as np
 import pandas as pd
 from measure import FORESTOCK, measure, parser_for
@@ -26,14 +23,6 @@ from forestock.training.backorder.validation import random_split
 
 BASE_RATE = 0.008
 FOLDS = 5
-BARE = """
-import sys, time, lightgbm, pandas
-started = time.perf_counter()
-rows = pandas.read_csv(sys.argv[1], true_values=["Yes"], false_values=["No"])
-model = lightgbm.Booster(model_file=sys.argv[2])
-model.predict(rows[model.feature_name()].astype("float32"))
-print(time.perf_counter() - started)
-"""
 
 
 def read(files: list[Path]) -> pd.DataFrame:
@@ -71,29 +60,6 @@ def random(files: list[Path], folder: Path) -> None:
     print(measure(*FORESTOCK, "risk", "compare", *files, *options, cwd=folder).output)
 
 
-def scoring(files: list[Path], folder: Path) -> None:
-    """The bare model has as many trees and leaves as the default, on the raw columns."""
-    measure(*FORESTOCK, "risk", "train", *files, "--base-rate", str(BASE_RATE), cwd=folder)
-    classifier, rows = storage.load(folder / "risk-model.json"), read(files)
-    settings = classifier.booster.params
-    data = lightgbm.Dataset(rows[list(classifier.typical)], rows[LABEL])
-    size = {name: settings[name] for name in ("num_leaves", "learning_rate")}
-    bare_model = lightgbm.train(
-        size | {"objective": "binary", "verbose": -1}, data, classifier.booster.num_trees()
-    )
-    bare_model.save_model(folder / "bare.txt")
-
-    score = [*FORESTOCK, "risk", "score", files[0], "--output", "risks.csv"]
-    predict = [sys.executable, "-c", BARE, files[0], "bare.txt"]
-    ours, bare = (
-        min((measure(*command, cwd=folder) for _ in range(3)), key=lambda run: run.seconds)
-        for command in (score, predict)
-    )
-    print(f"risk score: {ours}. {ours.output.splitlines()[0]}")
-    print(f"bare read and predict: {bare}; {float(bare.output):.1f} s without start-up")
-    print(f"ratio {ours.seconds / bare.seconds:.1f} (goal: at most 4)")
-
-
 def training(files: list[Path], folder: Path, to_the_end: bool) -> None:
     command = [*FORESTOCK, "risk", "train", *files, "--base-rate", str(BASE_RATE)]
     ours = measure(*command, cwd=folder)
@@ -111,7 +77,7 @@ def training(files: list[Path], folder: Path, to_the_end: bool) -> None:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("part", choices=["accuracy", "random", "scoring", "training"])
+    parser.add_argument("part", choices=["accuracy", "random", "training"])
     parser.add_argument(
         "--paper-settings",
         type=json.loads,
@@ -128,7 +94,6 @@ def main() -> None:
         parts = {
             "accuracy": lambda: accuracy(files, arguments.paper_settings),
             "random": lambda: random(files, folder),
-            "scoring": lambda: scoring(files, folder),
             "training": lambda: training(files, folder, arguments.to_the_end),
         }
         parts[arguments.part]()

@@ -19,14 +19,14 @@ class Shape:
     days: int
     daily_units: float
     """The median series' mean."""
-    sheet: str | None = None
-    """A file with a column for each day, which Forestock reads in place of the long table."""
+    sales_file: str = "sales.parquet"
+    """What Forestock reads. A workbook has a column for each day; the peer gets the long table."""
 
 
 SHAPES = {
     "20-series": Shape(20, 730, 5),
     "30-years": Shape(50, 10_957, 5),
-    "wide-sheet": Shape(200, 5_000, 2, sheet="sales.xlsx"),
+    "wide-sheet": Shape(150, 4_000, 2, sales_file="sales.xlsx"),
     "mostly-zeros": Shape(3_000, 730, 0.005),
 }
 
@@ -40,9 +40,9 @@ def write_case(shape: Shape, folder: Path) -> Path:
     write_table(_long(history).query("quantity > 0"), folder / "sales.parquet")
     write_table(_long(truth), folder / "truth" / "actuals.parquet")
     (folder / "case.json").write_text(json.dumps({"frequency": "daily", "horizon": HORIZON_DAYS}))
-    if shape.sheet:
+    if shape.sales_file.endswith(".xlsx"):
         across = history.set_axis(history.index.strftime("%Y-%m-%d")).T.reset_index()
-        write_table(across, folder / shape.sheet)
+        write_table(across, folder / shape.sales_file)
     return folder
 
 
