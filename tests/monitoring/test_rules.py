@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from forestock.monitoring.rules import run_trouble, unmatched_approvals
+from forestock.monitoring.rules import run_trouble, shortages, unmatched_approvals
 from forestock.records.runs import RunRecord
 from forestock.records.schema import now
 
@@ -28,6 +28,15 @@ def test_failures_in_a_row_are_one_alert_and_a_failure_after_a_success_is_anothe
 def test_a_run_that_was_killed_is_missing_a_day_later_but_a_new_workspace_is_not():
     assert keys(run(1), hours_later=1) == keys(hours_later=99) == []
     assert keys(run(1), hours_later=27) == ["missing after 0"]
+
+
+def test_a_shortage_names_its_item_where_it_has_a_description():
+    risks = pd.DataFrame({"sku": ["7", "8"], "description": ["Jug", np.nan]}).assign(
+        location="main", at_risk=True, reason="None in stock.", action="Buy 3."
+    )
+    risks[["money_short", "units_short", "expected_demand", "window_days"]] = 3
+    titles = [finding.title for finding in shortages(risks)]
+    assert titles == ["7 (Jug) at main: None in stock.", "8 at main: None in stock."]
 
 
 def test_an_approval_with_no_known_cost_is_still_an_alert():

@@ -164,6 +164,11 @@ def test_stale_stock_is_a_warning(shop):
     assert f"inventory feed has had nothing since {day(65)}" in verdict.warnings[0]
 
 
+def test_only_sales_that_ended_long_ago_are_taken_for_a_past_history(shop):
+    assert "live = false" not in check_feeds(shop, day(80)).refusals[0]
+    assert "live = false" in check_feeds(shop, day(400)).refusals[0]
+
+
 def test_a_history_that_has_ended_is_never_late(tmp_path):
     workspace = make_workspace(tmp_path, {"schedule": {"live": False}}, sales=sales(0, 9))
     assert check_feeds(workspace, workspace.today()).refusals == []
