@@ -4,8 +4,9 @@ import math
 import os
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -28,6 +29,7 @@ class Processes:
     """Leaving the `with` block ends every process that was started, and all that they started.
 
     A stop signal leaves the block quietly, at the next wait, so it cannot interrupt the clean-up.
+    If this process is killed outright, a guard, which is this module run as a program, ends them.
     """
 
     def __init__(self, logs: Path) -> None:
@@ -40,6 +42,13 @@ class Processes:
 
     def __enter__(self) -> Self:
         self._handlers = {number: signal.signal(number, self._stop) for number in STOP_SIGNALS}
+        self._guard = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
         return self
 
     def start(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
@@ -53,6 +62,7 @@ class Processes:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
+        self._remember_descendants()
 
     def run(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
         """Start a process, and wait for it to succeed."""
@@ -83,10 +93,9 @@ class Processes:
             for child in self._children.values():
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(child.pid, number)
-            for process in self._descendants:
-                with suppress(psutil.NoSuchProcess):
-                    process.send_signal(number)
-            psutil.wait_procs(self._descendants, timeout=SECONDS_TO_END)
+            _signal_and_wait(self._descendants, number)
+        self._guard.kill()
+        self._guard.communicate()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
         return kind is _StoppedError
@@ -97,15 +106,44 @@ class Processes:
     def _remember_descendants(self) -> None:
         family = {process for process in self._descendants if process.is_running()}
         parents = {child.pid for child in self._children.values() if child.poll() is None}
-        family |= set(map(psutil.Process, parents))
-        everyone = list(psutil.process_iter(["ppid"]))
-        parents = {process.pid for process in family}
-        while born := {process for process in everyone if process.info["ppid"] in parents} - family:
-            family |= born
-            parents = {process.pid for process in born}
-        self._descendants = family
+        self._descendants = _with_descendants(family | set(map(psutil.Process, parents)))
+        ids = " ".join(str(process.pid) for process in self._descendants)
+        with suppress(BrokenPipeError):
+            assert self._guard.stdin
+            self._guard.stdin.write(f"{ids}\n".encode())
 
     def _tail(self, name: str) -> str:
         log = self._logs / f"{name}.log"
         lines = log.read_text(errors="replace").splitlines()[-LINES_OF_LOG:]
         return "\n".join([f"The end of {log}:", *lines])
+
+
+def _with_descendants(processes: Collection[psutil.Process]) -> set[psutil.Process]:
+    everyone, family = list(psutil.process_iter(["ppid"])), set(processes)
+    parents = {process.pid for process in family}
+    while born := {process for process in everyone if process.info["ppid"] in parents} - family:
+        family |= born
+        parents = {process.pid for process in born}
+    return family
+
+
+def _signal_and_wait(processes: Collection[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+    psutil.wait_procs(processes, timeout=SECONDS_TO_END)
+
+
+def _guard() -> None:
+    """Each line of input lists the processes to end. Input ends when its writer dies."""
+    ids: set[int] = set()
+    for line in sys.stdin:
+        ids = set(map(int, line.split()))
+    family = {process for process in psutil.process_iter() if process.pid in ids}
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        family = _with_descendants([process for process in family if process.is_running()])
+        _signal_and_wait(family, number)
+
+
+if __name__ == "__main__":
+    _guard()

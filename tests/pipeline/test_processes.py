@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 
 import psutil
@@ -56,4 +57,26 @@ def test_a_stop_signal_ends_everything_quietly(tmp_path):
         signal.raise_signal(signal.SIGTERM)
         processes.wait_until(lambda: False, seconds=120)
         pytest.fail("the signal did not leave the block")
+    assert all(map(is_gone, family))
+
+
+OWNER = """
+import os, sys
+from pathlib import Path
+from forestock.pipeline.processes import Processes
+with Processes(Path(sys.argv[1])) as processes:
+    processes.start("shell", ["sh", "-c", "sleep 300 & echo started; wait"], os.environ)
+    processes.wait_until(Path(sys.argv[1], "shell.log").read_text)
+    print(flush=True)
+    processes.wait_until(lambda: False)
+"""
+
+
+def test_nothing_outlives_an_owner_that_is_killed_outright(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", OWNER, tmp_path], stdout=subprocess.PIPE) as owner:
+        owner.stdout.readline()
+        family = psutil.Process(owner.pid).children(recursive=True)
+        owner.kill()
+    assert len(family) == 3  # The shell, its child and the guard.
+    psutil.wait_procs(family, timeout=120)
     assert all(map(is_gone, family))
