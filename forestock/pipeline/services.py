@@ -1,5 +1,6 @@
 """Whether each configured service answers. No check changes anything, or tries twice."""
 
+import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from forestock.core.errors import WorkspaceError
 from forestock.core.outages import root_cause
 from forestock.core.settings.services import ServicesSettings
 
@@ -28,10 +28,10 @@ def check_services(settings: ServicesSettings) -> list[Health]:
         name, probe = _SERVICES[setting]
         url = getattr(settings, setting)
         try:
-            probe(url.get_secret_value() if isinstance(url, SecretStr) else url)
+            problem = probe(url.get_secret_value() if isinstance(url, SecretStr) else url)
         except Exception as error:  # Whatever a client raises here, it would raise in a run.
-            return Health(name, setting, root_cause(error))
-        return Health(name, setting, None)
+            problem = root_cause(error)
+        return Health(name, setting, problem)
 
     with ThreadPoolExecutor(len(_SERVICES)) as pool:
         return list(pool.map(check, [name for name in _SERVICES if getattr(settings, name)]))
@@ -43,10 +43,11 @@ def _ask_database(url: str) -> None:
         database.execute(sa.select(1))
 
 
-def _ask_mlflow(url: str) -> None:
+def _ask_mlflow(url: str) -> str | None:
     """A real query, since its health page needs neither its database nor a login."""
     if not url.startswith(("http:", "https:")):
-        return _ask_database(url)
+        _ask_database(url)
+        return None
     from mlflow.utils.credentials import get_default_host_creds
     from mlflow.utils.rest_utils import http_request
 
@@ -58,9 +59,7 @@ def _ask_mlflow(url: str) -> None:
         timeout=SECONDS_TO_ANSWER,
         raise_on_status=False,
     )
-    if not answer.ok:
-        raise WorkspaceError(f"it answers {answer.status_code} {answer.reason}. See its log")
-    return None
+    return None if answer.ok else f"it answers {answer.status_code} {answer.reason}"
 
 
 def _ask_redis(url: str) -> None:
@@ -71,15 +70,23 @@ def _ask_redis(url: str) -> None:
         redis.ping()
 
 
-def _ask_dask(url: str) -> None:
-    from distributed import Client
+def _ask_dask(url: str) -> str | None:
+    """Not through a `Client`, which waits for ever on a scheduler that accepts and is silent."""
+    from distributed import Security, rpc
 
-    with Client(url, timeout=SECONDS_TO_ANSWER, set_as_default=False) as client:
-        if not client.nthreads():
-            raise WorkspaceError("its scheduler has no workers")
+    async def workers() -> dict[str, int]:
+        security = Security().get_connection_args("client")
+        async with rpc(url, timeout=SECONDS_TO_ANSWER, connection_args=security) as scheduler:
+            return await scheduler.ncores()
+
+    try:
+        found = asyncio.run(asyncio.wait_for(workers(), SECONDS_TO_ANSWER + 1))
+    except TimeoutError:
+        return "timed out"
+    return None if found else "its scheduler has no workers"
 
 
-_SERVICES: dict[str, tuple[str, Callable[[str], None]]] = {
+_SERVICES: dict[str, tuple[str, Callable[[str], str | None]]] = {
     "records_url": ("Records", _ask_database),
     "mlflow_url": ("MLflow", _ask_mlflow),
     "feast_registry_url": ("Feast's registry", _ask_database),

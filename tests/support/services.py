@@ -108,7 +108,7 @@ class Postgres(Server):
         super().__init__()
         self._numbers = count(1)
         (self.folder / "password").write_text(PASSWORD)
-        options = ["--username=forestock", "--pwfile=password", "--auth=scram-sha-256"]
+        options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256"]
         options += ["--encoding=UTF8", "--no-locale", "--no-sync"]
         initdb = [self.programs / "initdb", *options, "data"]
         subprocess.run(initdb, cwd=self.folder, user=self.user, check=True, capture_output=True)
@@ -121,7 +121,7 @@ class Postgres(Server):
         return subprocess.run(ready).returncode == 0
 
     def url(self, database):
-        return f"postgresql://forestock:{PASSWORD}@{HOST}:{self.port}/{database}"
+        return f"postgresql://postgres:{PASSWORD}@{HOST}:{self.port}/{database}"
 
     def new_database(self):
         """The URL of an empty database."""
