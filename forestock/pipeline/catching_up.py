@@ -44,14 +44,7 @@ def missed_days(workspace: Workspace) -> list[date]:
 
 def _late_sales(workspace: Workspace, day: date) -> list[str]:
     """Sales that came after a day make its feed look fresh, but its run would not see them."""
-    from forestock.pipeline.feeds import feeds
-
     known = (batch.last_day for batch in workspace.loaded("sales", known_by=day))
     end = max(filter(None, known), default=date.min)
-    return [
-        "Its sales came too late."
-        for feed in feeds(workspace, day)
-        if feed.table == "sales"
-        and end < feed.last_day
-        and (day - end).days - 1 > (feed.allowed_days or 0)
-    ]
+    was_stale = (day - end).days - 1 > workspace.settings.validation.grace_days
+    return ["Its sales came too late."] if was_stale and end != workspace.sales_end() else []
