@@ -1,4 +1,4 @@
-"""Work that comes in tasks: done here one after another, or on a Dask cluster."""
+"""Work that comes in tasks: done on this machine, or on a Dask cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -35,14 +35,21 @@ def cluster(address: str | None) -> Iterator[None]:
         yield
 
 
-def spread(tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
-    """Each task's result, in order. A task is drawn only shortly before it is run."""
+def spread(tasks: Iterable[Callable[[], T]], slow: bool = False) -> Iterator[T]:
+    """Each task's result, in order. A task is drawn only shortly before it is run.
+
+    Without a cluster, tasks that are `slow` enough to repay it get a process for each core.
+    """
     if (remote := _current.get()) is not None:
         rest = iter(tasks)
         first = list(islice(rest, 2))
         tasks = chain(first, rest)
         if len(first) > 1:  # A lone task gains nothing by travelling.
             return remote.results(tasks)
+    if slow:
+        from joblib import Parallel, delayed
+
+        return Parallel(n_jobs=-1, return_as="generator")(delayed(task)() for task in tasks)
     return (task() for task in tasks)
 
 

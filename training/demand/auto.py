@@ -12,15 +12,14 @@ from scipy import optimize
 
 from forestock.core.arrays import Floats, Ints
 from forestock.core.panel import Panel
-from forestock.core.plans import Schedule
 from forestock.core.threads import side_by_side
 from forestock.feature_repo.snapshots import Features, training_origins
 from forestock.training.demand.columns import COLUMNS, column
 from forestock.training.demand.design import Design, Examples
 from forestock.training.demand.lightgbm import LightGBM
-from forestock.training.demand.recipe import Model, Prediction
+from forestock.training.demand.recipe import Model
 from forestock.training.demand.smoothing import SELLING_BOUNDS, Smoothing, selling_class
-from forestock.training.demand.tabular import FEWEST_ROWS, Regressor, can_learn_from
+from forestock.training.demand.tabular import FEWEST_ROWS, Regressor, TabularModel, can_learn_from
 from forestock.training.demand.trials import HeldBack, hold_back
 from forestock.training.demand.trust import Trust
 from forestock.training.demand.uncertainty import Uncertainty
@@ -36,24 +35,16 @@ PULL = 0.05
 
 
 @dataclass(frozen=True)
-class Blend(Model):
-    design: Design
+class Blend:
     candidates: tuple[Regressor, ...]
     """With none, the baseline stands as it is."""
     weights: Floats
     """Axes (segment, candidate)."""
-    trust: Trust
 
-    def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
-        rows = self.design.future_rows(history, features, horizon)
-        ratio: Floats = np.ones(len(rows.inputs))
-        if self.candidates:
-            blended = (self._ratios(rows.inputs) * self.weights[_segments(rows.inputs)]).sum(axis=1)
-            ratio = self.trust.temper(blended, rows.inputs)
-        return Prediction(rows.spread(ratio))
-
-    def season(self, history: Panel, periods: int) -> Schedule:
-        return self.design.seasons.parts(history, periods)["season"]
+    def predict(self, inputs: Floats, /) -> Floats:
+        if not self.candidates:
+            return np.ones(len(inputs))
+        return np.asarray((self._ratios(inputs) * self.weights[_segments(inputs)]).sum(axis=1))
 
     def reweighed(self, held_back: Examples) -> "Blend":
         """The weights with the least squared error on rows that no candidate has seen."""
@@ -89,23 +80,26 @@ class Auto(LightGBM):
         # Asked for together, they take one pass over the history, and no thread has to ask again.
         origins = training_origins(history) + training_origins(held.past) + held.origins
         features(sorted({*origins, history.periods}))
-        final, (weights, uncertainty) = side_by_side(
+        final, tried = side_by_side(
             partial(self._blend, history, features, large),
             partial(self._tried, history, held, large),
             uneven=large,
         )
-        return replace(final, weights=weights), uncertainty
+        weights, uncertainty = tried
+        return replace(final, regressor=replace(final.regressor, weights=weights)), uncertainty
 
     def _tried(self, history: Panel, held: HeldBack, large: bool) -> tuple[Floats, Uncertainty]:
         """The weights that a quick fit earns on the held-back periods, and its errors there."""
         quick = replace(self, effort=self.effort * (0.2 if large else 0.4))
         early = quick._blend(held.past, held.features, large)
-        early = early.reweighed(
-            early.design.examples(held.history, held.features, 60_000, self.seed, held.origins[0])
+        unseen = early.design.examples(
+            held.history, held.features, 60_000, self.seed, held.origins[0]
         )
-        return early.weights, Uncertainty.fit(history, held.trials(early), self.seed)
+        blend = early.regressor.reweighed(unseen)
+        trials = held.trials(replace(early, regressor=blend))
+        return blend.weights, Uncertainty.fit(history, trials, self.seed)
 
-    def _blend(self, history: Panel, features: Features, large: bool) -> Blend:
+    def _blend(self, history: Panel, features: Features, large: bool) -> TabularModel[Blend]:
         design = Design.fit(history, self.horizon)
         count = round(self.rows * self.effort * (1 if large else 0.25))
         examples = design.examples(history, features, count, self.seed)
@@ -118,7 +112,7 @@ class Auto(LightGBM):
         share = EVEN_SERIES / (EVEN_SERIES + history.width)
         smoothing = np.append(np.full(PROMOTED, share), 0)
         weights = np.column_stack([smoothing, *[(1 - smoothing) / len(boosters)] * len(boosters)])
-        return Blend(design, candidates, weights, Trust.earned(history, examples))
+        return TabularModel(design, Blend(candidates, weights), Trust.earned(history, examples))
 
     def _small_pair(self) -> list["Auto"]:
         """Two unlike boosters of half the size. On few series, larger ones learn nothing more."""

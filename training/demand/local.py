@@ -4,7 +4,6 @@ import logging
 import math
 import warnings
 from abc import abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
 import numpy as np
@@ -26,8 +25,6 @@ class Local(Untrained):
     seconds_per_series: ClassVar[float]
     fewest_periods: ClassVar[int] = 1
     """A series with fewer known periods gets the fallback."""
-    threads: ClassVar[int | None] = 1
-    """None is as many as the machine suits. Process pools crash inside Airflow's tasks."""
 
     @abstractmethod
     def forecast_series(self, history: Panel, series: int, start: int, horizon: int) -> Floats:
@@ -35,10 +32,9 @@ class Local(Untrained):
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:
         mean = np.empty((horizon, history.width))
-        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(self.threads) as pool:
-            forecasts = pool.map(lambda n: self._attempt(history, n, horizon), range(history.width))
-            for series, forecast in enumerate(forecasts):
-                mean[:, series] = forecast
+        with warnings.catch_warnings(action="ignore"):
+            for series in range(history.width):
+                mean[:, series] = self._attempt(history, series, horizon)
         return with_fallback(mean, history, features)
 
     @property

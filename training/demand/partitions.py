@@ -8,7 +8,7 @@ from forestock.core.arrays import Floats, Ints
 from forestock.core.cluster import spread
 from forestock.core.panel import Panel
 from forestock.core.progress import progress
-from forestock.feature_repo.snapshots import Features, latest_snapshot
+from forestock.feature_repo.snapshots import Features, Snapshots, latest_snapshot
 
 T = TypeVar("T")
 
@@ -29,12 +29,13 @@ def by_partition(
         for part in partitions
     )
     with progress(f"Forecasting {history.width:,} series", len(partitions)) as advance:
-        for result in spread(tasks):
+        for result in spread(tasks, slow=most is not None and history.width > 2 * most):
             results.append(result)
             advance()
     return results
 
 
 def _only_at(origin: int, snapshot: dict[str, Floats], series: Ints) -> Features:
-    known = {(origin,): {name: values[None, series] for name, values in snapshot.items()}}
+    share = {name: values[None, series] for name, values in snapshot.items()}
+    known: dict[tuple[int, ...], Snapshots] = {(origin,): share}
     return lambda origins: known[tuple(origins)]

@@ -28,7 +28,6 @@ class Prophet(Local):
     name = "prophet"
     seconds_per_series = 0.1
     fewest_periods = 8
-    threads = None  # Stan runs as a program of its own, so threads do use every core.
     tunable: ClassVar = {
         "trend_flexibility": Range(0.001, 0.5, log=True),
         "season_flexibility": Range(0.01, 10.0, log=True),

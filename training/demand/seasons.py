@@ -25,6 +25,7 @@ HALF_LIFE_YEARS = 1.5
 SCEPTICISM = 3
 """An overall effect is half believed when its square is this many times its error variance."""
 LEAST_FACTOR = 0.02
+CELLS_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,8 @@ def _group_totals(history: Panel, group: Ints) -> tuple[Floats, Floats]:
 
     def by_group(grid: Floats, weights: Floats) -> Floats:
         members = sparse.csr_array((weights.astype(np.float32), (group, np.arange(len(group)))))
-        return np.stack([members @ row for row in grid], dtype=np.float64)
+        blocks = np.array_split(grid, min(grid.size // CELLS_AT_ONCE + 1, len(grid)))
+        return np.hstack([members @ block.T for block in blocks], dtype=np.float64).T.copy()
 
     return by_group(units, weight), by_group(known, weight * mean)
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from pydantic import PositiveInt
@@ -28,6 +28,9 @@ class Regressor(Protocol):
     def predict(self, inputs: Floats, /) -> Floats: ...
 
 
+R = TypeVar("R", bound=Regressor | None)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tabular(Recipe):
     seconds_per_row: ClassVar[float]
@@ -51,9 +54,9 @@ class Tabular(Recipe):
 
 
 @dataclass(frozen=True)
-class TabularModel(Model):
+class TabularModel(Model, Generic[R]):
     design: Design
-    regressor: Regressor | None
+    regressor: R
     trust: Trust
 
     def predict(self, history: Panel, features: Features, horizon: int) -> Prediction:

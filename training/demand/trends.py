@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from forestock.core.arrays import Floats, Ints
 from forestock.core.panel import Panel
@@ -66,4 +65,8 @@ class Trends:
 
 
 def _running(values: Floats, kept: float) -> Floats:
-    return pd.DataFrame(values, dtype=np.float64).ewm(alpha=1 - kept).mean().to_numpy()
+    """The exponentially weighted mean up to each period."""
+    from scipy.signal import lfilter  # Only a business with few series needs it.
+
+    weight = (1 - kept ** np.arange(1, len(values) + 1)[:, None]) / (1 - kept)
+    return np.asarray(lfilter([1], [1, -kept], values, axis=0) / weight)

@@ -9,6 +9,7 @@ from support.shops import cells, tangled_chain
 from forestock.core import panel
 from forestock.feature_repo.demand import compute_features
 from forestock.feature_repo.snapshots import in_memory
+from forestock.training.demand import local
 from forestock.training.demand.catalogue import recipe_named
 from forestock.training.demand.forecaster import train
 
@@ -28,6 +29,13 @@ def test_promotions_newcomers_and_labels_come_out_the_same(name, monkeypatch):
     at_once = forecaster.forecast(HISTORY, features, 14).to_frame()
     monkeypatch.setattr(panel, "PARTITION_SERIES", 4)  # One item, which a promotion reaches whole.
     assert forecaster.forecast(HISTORY, features, 14).to_frame().equals(at_once)
+
+
+def test_a_slow_model_gets_the_same_from_several_processes(monkeypatch):
+    recipe, features = recipe_named("tsb", horizon=7), in_memory(HISTORY)
+    at_once = recipe.means(HISTORY, features, 7)
+    monkeypatch.setattr(local, "PARTITION_SECONDS", 50 * recipe.seconds_per_series)
+    np.testing.assert_array_equal(recipe.means(HISTORY, features, 7), at_once)
 
 
 def test_a_series_with_no_history_falls_back_on_its_own_peers():
