@@ -1,5 +1,6 @@
 """The forecasts and obsolescence that a replay's policies would have had at each review."""
 
+from functools import cached_property
 from math import ceil
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from forestock.core.forecast import Forecast
 from forestock.core.settings.root import Settings
 from forestock.data.descriptions import describe
-from forestock.feature_repo.snapshots import in_memory
+from forestock.feature_repo.snapshots import Features, in_memory
 from forestock.planning.simulation.stage import Stage, known_on, unannounced
 from forestock.planning.situation import days_to_plan
 from forestock.training.demand.catalogue import recipe_named
@@ -42,7 +43,7 @@ class Foresight:
             return self._forecasts[origin]
         history = self.stage.history.until(origin)
         forecaster = self._forecaster(self._latest(origin, REFIT_DAYS))
-        forecast = forecaster.forecast(history, in_memory(history), self._recipe.horizon)
+        forecast = forecaster.forecast(history, self._features, self._recipe.horizon)
         # A series that had neither sold nor a launch date was not yet known to exist.
         known = (~pd.isna(history.demand)).any(axis=0) | self._launches.notna().to_numpy()
         forecast = forecast if known.all() else forecast.scaled(known)
@@ -58,10 +59,17 @@ class Foresight:
             self._outlooks[origin] = learn_outlook(history, tables, self.settings.bulk)
         return self._outlooks.get(origin)
 
+    @cached_property
+    def _features(self) -> Features:
+        """One pass through the history serves every review: a snapshot sees no later period."""
+        features = in_memory(self.stage.history)
+        features([self.stage.origin_of(day) for day in self.stage.review_days.tolist()])
+        return features
+
     def _forecaster(self, origin: int) -> Forecaster:
         if origin not in self._forecasters:
             history = self.stage.history.until(origin)
-            self._forecasters[origin] = train(self._recipe, history, in_memory(history))
+            self._forecasters[origin] = train(self._recipe, history, self._features)
         return self._forecasters[origin]
 
     def _latest(self, origin: int, every_days: int) -> int:
