@@ -30,7 +30,7 @@ WHEN_SMALL = [
         "alerts check",
     ),
     *("users list", "audit", "decisions", "approve --all"),
-    "override --factor 1.2 --until {next_month} --reason Benchmark",
+    "override SKU000000 --factor 1.2 --until {next_month} --reason Benchmark",
     *("train", "promote 2 --force", "rollback"),
 ]
 

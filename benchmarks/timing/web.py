@@ -85,13 +85,15 @@ class _Site:
         self.client = self._connect()
 
     def read_everything(self) -> None:
+        """First answers wait for libraries and models to load, and are timed apart."""
+        firsts = {address: self.client.get(self._fill(address)) for address in ADDRESSES}
         for address, aim in ADDRESSES.items():
-            label = address.replace("{series}", "sku=...").replace("{price}", self._price)
+            label = address.format(series="sku=...", price=self._price)
             with self.bench.attempt(label, _interface(address), self.data):
                 self.bench.seconds_left()
-                answers = (self.client.get(self._fill(address)) for _ in range(REQUESTS + 1))
-                first, *times = map(_seconds, answers)
+                times = [_seconds(self.client.get(self._fill(address))) for _ in range(REQUESTS)]
                 median, slow = np.percentile(times, [50, 95])
+                first = _seconds(firsts[address])
                 note = f"95th percentile {duration(slow)}, first {duration(first)}"
                 self._add(label, _interface(address), median, note)
                 name = f"{label}, {self.data}: 95th percentile in ms"
