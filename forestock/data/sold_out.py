@@ -10,7 +10,7 @@ import pandas as pd
 
 from forestock.core.arrays import Flags, Floats
 from forestock.data.periods import Timeline
-from forestock.data.series import positions
+from forestock.data.series import blocks, positions
 from forestock.data.silence import LAPSED_DAYS
 from forestock.data.tables import Tables
 
@@ -50,9 +50,12 @@ def sold_out(demand: Floats, series: pd.DataFrame, tables: Tables, time: Timelin
 
 def _counted_empty(inventory: pd.DataFrame, series: pd.DataFrame, since: pd.DatetimeIndex) -> Flags:
     """Whether a series has been counted since its date, and had nothing each time."""
-    place = positions(series, inventory)
-    counts = place >= 0
-    if "date" in inventory:
-        counts &= ~(inventory["date"].to_numpy() < since.to_numpy()[place])
-    most = inventory["on_hand"][counts].groupby(place[counts]).max()
-    return np.asarray(most.reindex(range(len(series))) <= 0)
+    place, on_hand = positions(series, inventory), inventory["on_hand"].to_numpy(np.float64)
+    most = np.full(len(series) + 1, np.nan)  # The spare place takes the rows of no series.
+    for block in blocks(len(inventory)):
+        counts = on_hand[block]
+        if "date" in inventory:
+            earlier = inventory["date"].to_numpy()[block] < since.to_numpy()[place[block]]
+            counts = np.where(earlier, np.nan, counts)
+        np.fmax.at(most, place[block], counts)
+    return most[:-1] <= 0

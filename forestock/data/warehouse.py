@@ -53,6 +53,7 @@ MERGED = [
 """The tables in which a row replaces an earlier one with its key."""
 MERGE_EVERY = 8
 """Batches of such a table, after which the result so far is kept."""
+MERGED_AT_ONCE = 32
 
 
 def digest_of(rows: pd.DataFrame) -> str:
@@ -140,11 +141,15 @@ class Warehouse:
         return stacked(CONTRACTS["sales"], parts)
 
     def _merged(self, batches: Sequence[Batch]) -> pd.DataFrame:
-        start, done = list[pd.DataFrame](), 0
+        """A few batches at a time, since each may repeat all of the one before."""
+        so_far, done = list[pd.DataFrame](), 0
         if held := self._merged_so_far(batches):
             with suppress(FileNotFoundError):  # Readers hold no lock, so it may just have gone.
-                start, done = [parquet.read_rows(held[max(held)])], max(held)
-        return merge(batches[0].table, [*start, *map(self.rows, batches[done:])])
+                so_far, done = [parquet.read_rows(held[max(held)])], max(held)
+        for start in range(done, len(batches), MERGED_AT_ONCE):
+            following = map(self.rows, batches[start : start + MERGED_AT_ONCE])
+            so_far = [merge(batches[0].table, [*so_far, *following])]
+        return so_far[0]
 
     def _merged_so_far(self, batches: Sequence[Batch]) -> dict[int, Path]:
         """The files that hold the first so many of these batches, merged."""

@@ -15,7 +15,7 @@ from forestock.core.panel import SERIES, Panel
 from forestock.core.progress import progress
 from forestock.core.settings.planning import Unmet
 from forestock.core.versions import digest
-from forestock.data.series import located
+from forestock.data.series import located, series_in
 from forestock.data.tables import Tables
 from forestock.feature_repo.entities import TIMESTAMP
 from forestock.feature_repo.risk import risk_snapshot
@@ -33,6 +33,8 @@ from forestock.training.demand.forecaster import train
 STRIDE_DAYS = 8
 """Between the snapshots of a daily business, so that they visit every weekday."""
 FEWEST_DAYS, MOST_DAYS, MOST_ROWS = 16, 46, 400_000
+MOST_SERIES = 50_000
+"""Of more series than this, a sample is learned from."""
 SHORTEST_HISTORY_DAYS = 56
 QUICK_SECONDS = 30
 RECORDED = "recorded"
@@ -71,7 +73,9 @@ def labelled_snapshots(data: Pinned) -> pd.DataFrame | None:
     days = [day for day in grid_days(panel) if inventory["date"].min().date() < day < end]
     if not (days := _backfill(data, days)):
         return None
-    series = inventory[SERIES].astype(object).drop_duplicates(ignore_index=True)
+    series = series_in(inventory)
+    if len(series) > MOST_SERIES:
+        series = series.sample(MOST_SERIES, random_state=0, ignore_index=True)
     # Counts from before the first snapshot still tell its stock.
     lead_in = int(panel.calendar.periods_of(days[0] - timedelta(days=SHORTEST_HISTORY_DAYS)))
     stock = StockHistory.of(data.tables, series, panel.calendar.starting_at(lead_in), end)

@@ -59,7 +59,7 @@ def _recent(delivered: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _lead_times(
     timed: pd.DataFrame, wanted: pd.DataFrame, keys: list[str], stated: Floats
 ) -> pd.DataFrame:
-    recent = _recent(timed, keys)[[*keys, "took"]]
+    recent = _recent(timed[[*keys, "took"]], keys)
     rows = wanted[keys].reset_index(names="row").merge(recent, on=keys)
     measured = rows["row"].unique()
     promised = pd.DataFrame({"row": measured, "took": stated[measured]})

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forestock.core.arrays import Flags, Floats, Ints, Texts
-from forestock.data.descriptions import describe
+from forestock.data.descriptions import match
 from forestock.data.orders import outstanding
 from forestock.data.series import positions
 from forestock.data.tables import Tables
@@ -70,9 +70,11 @@ def purchase_orders(tables: Tables) -> pd.DataFrame:
         (pd.DataFrame() if given is None else given).reindex(columns=[*COLUMNS]).astype(COLUMNS)
     )
     if tables.items is not None and "supplier" in tables.items:
-        usual = describe(orders, tables)
-        named = orders["supplier"].notna()
-        orders["supplier"] = orders["supplier"].where(named, usual["supplier"].to_numpy())
+        named = tables.items.dropna(subset="supplier")
+        rows, lines = match(named, orders)
+        usual = np.full(len(orders), None, dtype=object)
+        usual[lines] = named["supplier"].to_numpy()[rows]  # The most specific row comes last.
+        orders["supplier"] = orders["supplier"].where(orders["supplier"].notna(), usual)
     in_full = orders["quantity"].where(orders["received"].notna(), 0)
     return orders.assign(
         delivered=orders["received_quantity"].fillna(in_full),

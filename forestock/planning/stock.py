@@ -10,9 +10,9 @@ from forestock.core.arrays import Dates, Flags, Floats, Ints, sums_by
 from forestock.core.calendar import Calendar
 from forestock.core.panel import SERIES
 from forestock.data.history import sold_since
-from forestock.data.series import positions
+from forestock.data.series import blocks, positions
 from forestock.data.tables import Tables
-from forestock.planning.dated import Dated, days_from
+from forestock.planning.dated import NEVER, Dated, days_from
 from forestock.planning.demand import Demand
 
 
@@ -91,14 +91,20 @@ def _latest_counts(
     listed anew is a snapshot of it all, and an item that it leaves out has none.
     """
     columns = [*SERIES, "on_hand", "backordered", "date", "expires"]
-    rows = (pd.DataFrame() if inventory is None else inventory).reindex(columns=columns)
-    day = np.nan_to_num(days_from(as_of, pd.to_datetime(rows["date"])) + 1, nan=undated)
-    rows = rows.assign(series=positions(series, rows), day=day)
-    days = rows.groupby("series")["day"].agg(["min", "max"])
+    rows = pd.DataFrame(columns=columns) if inventory is None else inventory
+    column, day = positions(series, rows), np.full(len(rows), undated, dtype=np.int32)
+    for block in blocks(len(rows)) if "date" in rows else ():  # Years of daily counts are long.
+        day[block] = np.nan_to_num(days_from(as_of, rows["date"].iloc[block]) + 1, nan=undated)
+    first, last = np.full((2, len(series)), [[NEVER], [-NEVER]], dtype=np.int32)
+    np.minimum.at(first, column, day)
+    np.maximum.at(last, column, day)
+    days = pd.DataFrame({"min": first, "max": last})[first <= last]
     place = series["location"].to_numpy()[days.index]
     newest = days["max"] == days["max"].groupby(place).transform("max")
     complete = (newest & (days["min"] < days["max"])).groupby(place).transform("mean") > 0.5
-    return rows[rows["day"] == rows["series"].map(days["max"][newest | ~complete])]
+    last[days.index[complete & ~newest]] = NEVER
+    chosen = day == last[column]
+    return rows[chosen].reindex(columns=columns).assign(series=column[chosen], day=day[chosen])
 
 
 def _sold(

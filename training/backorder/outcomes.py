@@ -1,20 +1,26 @@
 """Labels from inventory history: whether demand went unmet in the window after a snapshot."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
-from typing import Self
+from datetime import date, timedelta
+from operator import itemgetter
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from forestock.core.arrays import Flags, Floats
 from forestock.core.calendar import Calendar
+from forestock.core.frequency import Frequency
 from forestock.core.settings.planning import Unmet
-from forestock.data.series import positions
+from forestock.data.series import blocks, positions
 from forestock.data.tables import Tables
 from forestock.planning.dated import days_from
 from forestock.planning.receipts import purchase_orders
 from forestock.training.backorder.snapshots import LABEL
+
+Units: TypeAlias = Callable[[pd.DataFrame], ArrayLike]
 
 EMPTY = 1e-3
 """Less than this is no stock, whatever rounding has left."""
@@ -37,27 +43,33 @@ class StockHistory:
         """
         assert tables.inventory is not None
         start, inventory, orders = calendar.start, tables.inventory, purchase_orders(tables)
-        days = (end - start).days
+        daily = Calendar(Frequency.DAILY, start)
 
-        def grid(rows: pd.DataFrame, step: Floats, units: pd.Series | float, steps: int) -> Floats:
-            column = positions(series, rows)
-            inside = (column >= 0) & (step >= 0) & (step < steps)
-            cells = step[inside].astype(np.int64) * len(series) + column[inside]
-            amounts = np.nan_to_num(np.broadcast_to(units, len(rows))[inside])
-            sums = np.bincount(cells, amounts, steps * len(series))
-            return sums.astype(np.float64, copy=False).reshape(steps, -1)
+        def grid(rows: pd.DataFrame, dated: str, steps: Calendar, units: Units) -> Floats:
+            """A block at a time, as the sales and the counts can be very long."""
+            length = int(steps.periods_of(end - timedelta(days=1))) + 1
+            column, sums = positions(series, rows), np.zeros((length, len(series)))
+            for block in blocks(len(rows)):
+                part = rows.iloc[block]
+                step = steps.periods_of(part[dated].fillna(pd.Timestamp.max))
+                inside = (column[block] >= 0) & (step >= 0) & (step < length)
+                cells = step[inside] * len(series) + column[block][inside]
+                np.add.at(
+                    sums.ravel(), cells, np.nan_to_num(np.asarray(units(part), float)[inside])
+                )
+            return sums
 
-        period = calendar.periods_of(np.datetime64(start) + np.arange(days))
-        sales, lengths = tables.sales, np.diff(calendar.first_days(np.arange(period[-1] + 2)))
-        sold_in = calendar.periods_of(sales["date"]).astype(np.float64)
-        sold = grid(sales, sold_in, sales["quantity"].clip(lower=0), len(lengths))
-        came = grid(orders, days_from(start, orders["received"]), orders["delivered"], days)
+        period = calendar.periods_of(np.datetime64(start) + np.arange((end - start).days))
+        lengths = np.diff(calendar.first_days(np.arange(period[-1] + 2)))
+        sold = grid(tables.sales, "date", calendar, lambda rows: rows["quantity"].clip(lower=0))
+        came = grid(orders, "received", daily, itemgetter("delivered"))
         flow = (came - (sold / lengths.astype(np.float64)[:, None])[period]).cumsum(axis=0)
 
-        day, on_hand = days_from(start, inventory["date"]), inventory["on_hand"]
-        owed = inventory["backordered"].fillna(0) if "backordered" in inventory else 0.0
-        counted = grid(inventory, day, 1.0, days) > 0
-        stock, debt = grid(inventory, day, on_hand, days), grid(inventory, day, owed, days)
+        counted = grid(inventory, "date", daily, lambda rows: np.ones(len(rows))) > 0
+        stock = grid(inventory, "date", daily, itemgetter("on_hand"))
+        debt = np.zeros_like(stock)
+        if "backordered" in inventory:
+            debt = grid(inventory, "date", daily, itemgetter("backordered"))
         net = np.where(stock < 0, np.minimum(stock, -debt), stock - debt)
         anchors = pd.DataFrame(np.where(counted, net - flow, np.nan))
         forward, backward = anchors.ffill().to_numpy() + flow, anchors.bfill().to_numpy() + flow
