@@ -1,8 +1,10 @@
 import json
 import shutil
 from fnmatch import fnmatch
+from pathlib import Path
 from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 from support.interruptions import Command, Point, apart, forestock, succeed
 from support.receivers import Webhook
@@ -12,6 +14,7 @@ from support.story import everything
 from forestock.core.errors import ForestockError
 from forestock.pipeline.restore import restore
 
+NEXT_DAY = ("--as-of", "2011-03-15")
 REBUILT = [
     *("*.lock", "*-wal", "*-shm", "features/*.db", "features/feature_store.yaml"),
     *("features/offline/demand/*", "features/offline/demand_vector/*"),
@@ -129,3 +132,13 @@ def test_a_newer_or_foreign_archive_is_refused(backup, tmp_path, manifest, probl
     with pytest.raises(ForestockError, match=problem):
         restore(altered(backup, tmp_path / "other.zip", backup=manifest), tmp_path / "copy")
     assert not (tmp_path / "copy").exists()
+
+
+def test_a_backup_that_the_first_release_made_still_opens(tmp_path):
+    """Of `support.shop`'s simulated sales and stock, with one item approved. Never make it anew."""
+    succeed(tmp_path, "restore", Path(__file__).with_name("release-0.1.0.zip"), ".")
+    succeed(tmp_path, "export", "forecasts", "--output", "forecasts.csv")
+
+    assert pd.read_csv(tmp_path / "forecasts.csv")["mean"].sum() == pytest.approx(7939.1577)
+    assert succeed(tmp_path, "decisions").output.count("of 001") == 3
+    assert "with the demand model version" in succeed(tmp_path, "stage", "score", *NEXT_DAY).output
