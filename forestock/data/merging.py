@@ -65,8 +65,12 @@ def _check_overlap(sales: pd.DataFrame, source: Ints, superseded: Flags) -> None
 
 
 def _superseded(rows: pd.DataFrame, source: Ints, key: Sequence[str]) -> Flags:
-    groups, distinct = pd.factorize(row_keys(rows.filter(key)))
-    latest = np.zeros(len(distinct), dtype=source.dtype)
+    groups = row_keys(rows.filter(key))
+    groups -= groups.min(initial=0)
+    # Keys that lie close together, as those of daily sales do, need no hash table.
+    if groups.max(initial=0) > 4 * len(groups):
+        groups = pd.factorize(groups)[0]
+    latest = np.zeros(groups.max(initial=0) + 1, dtype=source.dtype)
     np.maximum.at(latest, groups, source)
     return source < latest[groups]
 

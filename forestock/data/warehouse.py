@@ -30,7 +30,7 @@ TOTALS = """
     SELECT date, location::VARCHAR AS location, count(*) AS rows,
            count(*) FILTER (quantity > 0) AS lines,
            sum(greatest(quantity, 0)) AS units, max(greatest(quantity, 0)) AS largest
-    FROM sales GROUP BY ALL ORDER BY ALL
+    FROM sales GROUP BY date, sales.location ORDER BY ALL
 """
 STANDING_TOTALS = """
     SELECT *, file_index::INTEGER + 1 AS batch FROM read_parquet($files)
