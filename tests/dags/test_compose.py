@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from unittest.mock import patch
+from zoneinfo import ZoneInfo
 
 import httpx
 import pandas as pd
@@ -86,7 +87,7 @@ def deployed(tmp_path_factory):
     settings = {
         "FORESTOCK_BUSINESS__TIMEZONE": NOON,
         "FORESTOCK_FORECAST__MODEL": "lightgbm",
-        "FORESTOCK_SCHEDULE__DAILY_AT": f"12:{datetime.now(UTC):%M}",
+        "FORESTOCK_SCHEDULE__DAILY_AT": f"{datetime.now(ZoneInfo(NOON)):%H:%M}",
         "FORESTOCK_SCHEDULE__INBOX_MINUTES": 600,
         "FORESTOCK_SCHEDULE__RETRIES": 0,
         "FORESTOCK_SERVICES__DASK_URL": "tcp://dask-scheduler:8786",
