@@ -29,14 +29,21 @@ CONFIGURATION = "feature_store.yaml"
 REGISTRY_FILE = "forestock.feature_repo.registry_file.WholeFileRegistryStore"
 
 
+def hide_deprecations() -> None:
+    """Importing Feast turns these warnings on, for every library. Python hides them by default."""
+    warnings.filterwarnings("ignore", category=DeprecationWarning)
+
+
+hide_deprecations()
+
+
 class Store:
     """Holds one snapshot for each view and day. Its writer holds the workspace's lock."""
 
     def __init__(
         self, folder: Path, registry_url: str | None = None, online_url: str | None = None
     ) -> None:
-        # Importing Feast turns these on, for every library. Python hides them by default.
-        warnings.filterwarnings("ignore", category=DeprecationWarning)
+        hide_deprecations()
         self.folder = folder
         self.feast = FeatureStore(str(folder), _configuration(folder, registry_url, online_url))
         self._applied: set[str] = set()

@@ -36,15 +36,17 @@ def stacked(contract: Contract, parts: Sequence[Part]) -> pd.DataFrame:
     length, start = sum(part.rows for part in parts), 0
     columns: dict[str, _Text | _Values] = {}
     pieces = (piece for part in parts for piece in _pieces(part, text))
-    with ThreadPoolExecutor(1) as beside:  # The next piece is unpacked while this one is copied.
-        following = beside.submit(next, pieces, None)
+    with ThreadPoolExecutor() as pool:  # The next piece is unpacked while this one is copied.
+        following = pool.submit(next, pieces, None)
         while (piece := following.result()) is not None:
-            following = beside.submit(next, pieces, None)
+            following = pool.submit(next, pieces, None)
             for name in piece.column_names:
                 if name not in columns:
                     kind = _Text if name in text else _Values
                     columns[name] = kind(contract.columns[name], length)
-                columns[name].put(start, piece[name])
+            copies = [pool.submit(columns[n].put, start, piece[n]) for n in piece.column_names]
+            for copy in copies:
+                copy.result()
             start += len(piece)
     pa.default_memory_pool().release_unused()
     return pd.DataFrame({name: column.whole() for name, column in columns.items()}, copy=False)

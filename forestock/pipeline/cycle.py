@@ -22,6 +22,7 @@ from forestock.records.runs import RunRecord
 log = logging.getLogger(__name__)
 
 SETTINGS_THAT_SHAPE_RESULTS = {"business", "forecast", "planning", "bulk", "risk"}
+FEAST, EVIDENTLY = "forestock.feature_repo.stored_demand", "forestock.monitoring.reports"
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,15 @@ class Step:
     """A function of a `Run`, as `module:name`. It is imported only if it has to run."""
     newest_only: bool = False
     """Whether it acts on the present, and so is left out of a run that readers do not see."""
+    slow_import: str | None = None
+    """A module that it needs, and that takes seconds to load."""
 
 
 STEPS = {
-    Stage.FEATURES: [Step("features", "scoring:write_features")],
+    Stage.FEATURES: [Step("features", "scoring:write_features", slow_import=FEAST)],
     Stage.SCORE: [
         Step("champions", "training:ensure_champions"),
-        Step("forecast", "scoring:score_demand"),
+        Step("forecast", "scoring:score_demand", slow_import=FEAST),
         Step("plan", "buying_cycle:plan_day"),
         Step("risk", "risk_cycle:refine_risks"),
         Step("publish", "scoring:publish"),
@@ -46,7 +49,7 @@ STEPS = {
         Step("materialize", "scoring:materialize", newest_only=True),
     ],
     Stage.MONITOR: [
-        Step("monitor", "monitoring:monitor", newest_only=True),
+        Step("monitor", "monitoring:monitor", newest_only=True, slow_import=EVIDENTLY),
         Step("retention", "retention:tidy", newest_only=True),
     ],
 }
@@ -85,6 +88,8 @@ def resume(workspace: Workspace, number: int) -> Run:
 
 def advance(run: Run, last: Stage) -> None:
     """Do the steps that are left, up to the end of a stage. A failure is recorded and alerted."""
+    if slow := [step.slow_import for step in _pending(run, last) if step.slow_import]:
+        run.load_while_importing(slow)
     while pending := _pending(run, last):
         step = pending[0]
         try:

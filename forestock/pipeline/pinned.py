@@ -1,7 +1,11 @@
 """A workspace's data as of one day, and the stores that go with it."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from forestock.core.panel import Panel
@@ -32,10 +36,21 @@ class Pinned:
     def panel(self) -> Panel:
         return build_panel(self.tables, self.settings.business)
 
+    def load_while_importing(self, modules: Iterable[str]) -> None:
+        """Imports keep one core busy for seconds, in which another can build the panel.
+
+        Whatever fails here is tried again, and reported, by the step that needs it.
+        """
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(lambda: self.panel)
+            for module in modules:
+                with suppress(Exception):
+                    import_module(module)
+
     @property
     def horizon(self) -> int:
         """The periods that a forecast shows."""
-        return self.settings.forecast.horizon or self.panel.frequency.usual_horizon
+        return self.settings.forecast.horizon_for(self.panel.frequency)
 
     @cached_property
     def features(self) -> "StoredFeatures":
