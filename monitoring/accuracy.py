@@ -8,11 +8,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from forestock.core.arrays import Floats, Ints
 from forestock.core.forecast import Forecast
 from forestock.core.frequency import Frequency
 from forestock.core.panel import Panel
 from forestock.data.series import positions
-from forestock.feature_repo.snapshots import in_memory
+from forestock.feature_repo.snapshots import for_series, in_memory
 from forestock.monitoring.symptoms import WINDOWS, Cause, Symptom
 from forestock.records.accuracy import SUMS
 from forestock.training.demand.baselines import SeasonalNaive
@@ -90,16 +91,26 @@ def _outcomes(
         variance=forecast.variance[only],
         chance=forecast.chance[only],
     )
-    past = panel.until(origin)
-    naive = SeasonalNaive(horizon=step + 1).predict(past, in_memory(past), step + 1).mean
+    naive = _naive(panel.until(origin), step, place[~np.isnan(actual[0])])
     chosen = (final or forecast).mean[step]
     sums = tally(actual, model).assign(
-        naive_absolute_error=np.abs(naive[step, place] - actual[0]),
+        naive_absolute_error=np.abs(naive[place] - actual[0]),
         final_absolute_error=np.abs(chosen - actual[0]),
     )
     overridden = ~np.isclose(chosen, forecast.mean[step])
     sums = sums[SUMS].assign(overridden=np.where(overridden, "yes", "no")).set_axis(place)
     return sums[sums["periods"] > 0]
+
+
+def _naive(past: Panel, step: int, judged: Ints) -> Floats:
+    """The seasonal naive forecast. Only a judged series with a gap needs the whole history read."""
+    season, naive = past.frequency.season, np.full(past.width, np.nan, dtype=np.float32)
+    if (alike := past.periods + step % season - season) >= 0:
+        naive[:] = past.demand[alike]
+    if len(gaps := judged[np.isnan(naive[judged])]):
+        model, features = SeasonalNaive(horizon=step + 1), for_series(in_memory(past), gaps)
+        naive[gaps] = model.predict(past.take(gaps), features, step + 1).mean[step]
+    return naive
 
 
 def summary(scores: pd.DataFrame, dimension: str = ALL) -> pd.DataFrame:

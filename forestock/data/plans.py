@@ -114,7 +114,7 @@ def _prices(prices: pd.DataFrame, series: pd.DataFrame, days: _Days) -> dict[str
 
 def _in_force(first: Floats, last: Floats, columns: Ints, width: int) -> Iterator[Ints | None]:
     """Day by day, each series' row, or -1; None if nothing has changed. Rows are in date order."""
-    newest, open_ended = np.full((2, width), -1)
+    newest, open_ended = np.full(width, -1), np.full(width, -1)
     ends, changes, done = np.append(last, np.inf), {0, *np.unique([first, last + 1])}, 0
     for day in count():
         if day not in changes:

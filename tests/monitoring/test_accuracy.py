@@ -8,7 +8,9 @@ from support.panels import simulated_rates
 from support.shops import chain, poisson_forecast, scaled
 
 from forestock.core.frequency import Frequency
-from forestock.monitoring.accuracy import checks, decay, score, summary
+from forestock.feature_repo.snapshots import in_memory
+from forestock.monitoring.accuracy import Check, checks, decay, score, summary
+from forestock.training.demand.baselines import SeasonalNaive
 
 SHOPS = chain()
 RATES = simulated_rates(200, 240)
@@ -107,3 +109,19 @@ def test_a_forecast_of_another_frequency_is_not_scored():
     forecast = poisson_forecast(SHOPS, 139, RATES)
     weekly = replace(forecast, calendar=replace(forecast.calendar, frequency=Frequency.WEEKLY))
     assert score(SHOPS, check, weekly, None, SHOPS.attributes).empty
+
+
+@pytest.mark.parametrize("step", [0, 3, 9])
+def test_the_naive_error_is_the_naive_models_whatever_the_gaps(step):
+    origin, demand = 125, SHOPS.demand.copy()
+    demand[np.random.default_rng(0).random(demand.shape) < 0.3] = np.nan
+    demand[:origin, :20] = np.nan
+    panel = replace(SHOPS, demand=demand)
+    check = Check(origin + step, step + 1, panel.calendar.first_day(origin), 0)
+    rows = score(panel, check, poisson_forecast(panel, origin, RATES), None, panel.attributes)
+    past = panel.until(origin)
+    naive = SeasonalNaive(horizon=step + 1).predict(past, in_memory(past), step + 1).mean[step]
+    expected = np.nansum(np.abs(naive - demand[origin + step]))
+    assert rows.query("dimension == 'all'")["naive_absolute_error"].item() == pytest.approx(
+        expected
+    )
