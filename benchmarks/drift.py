@@ -19,8 +19,9 @@ from forestock.core.panel import Panel
 from forestock.core.plans import Schedule
 from forestock.core.settings.monitoring import MonitoringSettings
 from forestock.feature_repo.snapshots import in_memory
-from forestock.monitoring import accuracy, reports
+from forestock.monitoring import accuracy
 from forestock.monitoring.diagnosis import diagnose, without_echoes
+from forestock.monitoring.inspections import inspect_data, inspect_forecast
 from forestock.monitoring.symptoms import Cause, Symptom
 from forestock.pipeline.inputs import load
 from forestock.training.demand.auto import Auto
@@ -53,8 +54,8 @@ def replay(panel: Panel, origins: range) -> Iterator[list[Symptom]]:
         symptoms = diagnose(history, SETTINGS)
         symptoms += accuracy.decay(pd.concat(scores[-56:]), history, SETTINGS.decay)
         for inspection in (
-            *reports.inspect_data(history, SETTINGS),
-            *reports.inspect_forecast(forecast, earlier, SETTINGS),
+            *inspect_data(history, SETTINGS),
+            *inspect_forecast(forecast, earlier, SETTINGS),
         ):
             symptoms += inspection.symptoms
         yield without_echoes(symptoms, history)

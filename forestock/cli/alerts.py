@@ -2,14 +2,14 @@
 
 import getpass
 import logging
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from forestock.cli.options import EXIT_NOTHING_TO_DO, WorkspaceOption
+from forestock.cli.options import EXIT_NOTHING_TO_DO, Author, WorkspaceOption
 from forestock.core.alert_kind import AlertKind
 from forestock.core.errors import ForestockError, InputError
 
@@ -28,7 +28,6 @@ app.add_typer(alerts_app, name="alerts")
 Number = Annotated[int, typer.Argument(metavar="ALERT", min=1, max=2**31 - 1)]
 Numbers = Annotated[list[int], typer.Argument(metavar="ALERT", min=1, max=2**31 - 1)]
 Note = Annotated[str, typer.Option(help="Kept in the alert's history.", show_default=False)]
-Author = Annotated[str | None, typer.Option(help="Who decides. By default, your login name.")]
 
 
 class ReportName(StrEnum):
@@ -91,31 +90,25 @@ def acknowledge(
     numbers: Numbers, note: Note = "", author: Author = None, workspace: WorkspaceOption = Path()
 ) -> None:
     """Take alerts in hand. They stay quiet unless they get worse."""
-    from forestock.records import alerts
+    from forestock.pipeline import alert_decisions
 
-    with _open(workspace).records.begin() as connection:
-        for number in numbers:
-            alerts.acknowledge(connection, number, author or getpass.getuser(), note)
+    alert_decisions.acknowledge(_open(workspace), numbers, author or getpass.getuser(), note)
     log.info("Acknowledged %s.", ", ".join(map(str, numbers)))
 
 
 @alerts_app.command()
 def snooze(
     numbers: Numbers,
-    days: Annotated[int, typer.Option(min=1, max=LONGEST_DAYS, help="From now.")] = 7,
+    days: Annotated[int, typer.Option(help="From now, up to a year.")] = 7,
     note: Note = "",
     author: Author = None,
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """Set alerts aside for some days, or until they get worse."""
-    from forestock.records import alerts
+    from forestock.pipeline import alert_decisions
 
-    opened = _open(workspace)
-    until = datetime.now(opened.timezone) + timedelta(days)
-    with opened.records.begin() as connection:
-        for number in numbers:
-            alerts.snooze(connection, number, until, author or getpass.getuser(), note)
-    log.info("Snoozed %s until %s.", ", ".join(map(str, numbers)), until.date())
+    day = alert_decisions.snooze(_open(workspace), numbers, days, author or getpass.getuser(), note)
+    log.info("Snoozed %s until %s.", ", ".join(map(str, numbers)), day)
 
 
 @alerts_app.command()
@@ -197,10 +190,11 @@ def reports(
     workspace: WorkspaceOption = Path(),
 ) -> None:
     """Open the drift, quality and accuracy reports in Evidently's UI, until Ctrl-C."""
-    from forestock.pipeline.monitoring import newest_run, reports_folder
+    from forestock.pipeline.monitoring import reports_folder
+    from forestock.pipeline.runs import complete_run
 
     opened = _open(workspace)
-    day = newest_run(opened).as_of
+    day = complete_run(opened).as_of
     from forestock.monitoring.reports import save_page, serve
 
     if output:

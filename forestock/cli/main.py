@@ -13,6 +13,7 @@ from forestock.cli import (
     backtest,
     backup,
     cycle,
+    decisions,
     demo,
     forecast,
     models,
@@ -39,6 +40,7 @@ app = typer.Typer(
 app.add_typer(demo.app)
 app.add_typer(forecast.app)
 app.add_typer(plan.app)
+app.add_typer(decisions.app)
 app.add_typer(backtest.app)
 app.add_typer(replay.app)
 app.add_typer(workspace.app)

@@ -1,7 +1,7 @@
 """Options and exit codes that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,3 +19,10 @@ WorkspaceOption = Annotated[
         show_default=False,
     ),
 ]
+Author = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Who decides. Default: your login name.")
+]
+
+
+def day_option(name: str, description: str) -> Any:
+    return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=description)

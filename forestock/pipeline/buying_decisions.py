@@ -14,8 +14,7 @@ from forestock.core.panel import SERIES
 from forestock.data.descriptions import describe
 from forestock.data.tables import Tables
 from forestock.pipeline.buying_basis import approvals_table
-from forestock.pipeline.exporting import complete_run
-from forestock.pipeline.runs import StoredRun, published_run
+from forestock.pipeline.runs import StoredRun, complete_run, published_run
 from forestock.pipeline.standing import Results, Standing
 from forestock.pipeline.workspace import Workspace
 from forestock.planning.bulk.ladders import price_ladders

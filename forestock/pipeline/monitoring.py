@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from forestock.core.alert_kind import AlertKind
-from forestock.core.errors import InputError, WorkspaceError
+from forestock.core.errors import InputError
 from forestock.monitoring import accuracy
 from forestock.monitoring.diagnosis import as_findings, diagnose, without_echoes
 from forestock.monitoring.retraining import reason_to_retrain
 from forestock.monitoring.symptoms import WINDOWS
 from forestock.pipeline.buying_cycle import overridden_forecast
-from forestock.pipeline.runs import Run, StoredRun, published_run, published_runs
+from forestock.pipeline.runs import Run, StoredRun, complete_run, published_run, published_runs
 from forestock.pipeline.workspace import Workspace
 from forestock.records import accuracy as stored_accuracy
 from forestock.records import alerts, runs, stockouts
@@ -27,13 +27,14 @@ from forestock.training.registry.kind import Kind
 def monitor(run: Run) -> None:
     """Judge the newest data and forecasts, and raise or resolve the alerts about them."""
     from forestock.monitoring import reports
+    from forestock.monitoring.inspections import inspect_accuracy, inspect_data, inspect_forecast
 
     panel, settings, earlier = run.panel, run.settings.monitoring, run.earlier()
     scores = _score_forecasts(run, earlier)
-    inspections = list(reports.inspect_data(panel, settings))
+    inspections = list(inspect_data(panel, settings))
     if earlier:
-        inspections += reports.inspect_forecast(run.forecast, earlier[-1].forecast, settings)
-        inspections += reports.inspect_accuracy(panel, earlier[-1].forecast, settings)
+        inspections += inspect_forecast(run.forecast, earlier[-1].forecast, settings)
+        inspections += inspect_accuracy(panel, earlier[-1].forecast, settings)
     reports.save(reports_folder(run.workspace), run.as_of, inspections)
 
     symptoms = [*diagnose(panel, settings), *accuracy.decay(scores, panel, settings.decay)]
@@ -63,7 +64,7 @@ def live_accuracy(
     workspace: Workspace, by: str | None = None, days: int | None = None
 ) -> tuple[pd.DataFrame, TrackRecord]:
     """How the stored forecasts and the shortage alerts of the last days have turned out."""
-    run = newest_run(workspace)
+    run = complete_run(workspace)
     frequency = run.forecast.calendar.frequency
     since = run.as_of - timedelta(days or WINDOWS[frequency].reference * frequency.days)
     with workspace.records.connect() as connection:
@@ -73,12 +74,6 @@ def live_accuracy(
     if by and dimensions and by not in dimensions:
         raise InputError(f'Accuracy is not kept by "{by}". Choose from: {", ".join(dimensions)}.')
     return accuracy.summary(scores, by or accuracy.ALL), record
-
-
-def newest_run(workspace: Workspace) -> StoredRun:
-    if run := published_run(workspace):
-        return run
-    raise WorkspaceError("There is nothing to show before the first `forestock run`.")
 
 
 def reports_folder(workspace: Workspace) -> Path:
@@ -99,11 +94,10 @@ def _score_forecasts(run: Run, earlier: Sequence[StoredRun]) -> pd.DataFrame:
     since = panel.calendar.first_day(panel.periods - WINDOWS[panel.frequency].reference)
     with records.connect() as connection:
         done = stored_accuracy.checksums(connection, since)
-    longest = run.settings.forecast.horizon or panel.frequency.usual_horizon
     made = {past.as_of: past for past in earlier}
     due = [
         check
-        for check in accuracy.checks(panel, made, longest)
+        for check in accuracy.checks(panel, made, run.horizon)
         if (panel.calendar.first_day(check.period), check.horizon, check.checksum) not in done
     ]
     labels = segments(panel) if due else pd.DataFrame()

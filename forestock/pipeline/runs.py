@@ -97,3 +97,17 @@ def stored_record(workspace: Workspace, number: int) -> RunRecord:
     if record is None:
         raise WorkspaceError(f"There is no run {number}. See `forestock runs`.")
     return record
+
+
+def complete_run(workspace: Workspace, number: int | None = None) -> StoredRun:
+    """The published run, or the one with this number."""
+    if number is None:
+        if run := published_run(workspace):
+            return run
+        raise WorkspaceError("Nothing has been published yet. Start with `forestock run`.")
+    record = stored_record(workspace, number)
+    if record.removed:
+        raise WorkspaceError(f"The files of run {number} were superseded or too old, and are gone.")
+    if record.published_at is None:
+        raise WorkspaceError(f"Run {number} did not finish. See `forestock runs`.")
+    return StoredRun(workspace, record)

@@ -8,21 +8,20 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import pandas as pd
 
 from forestock.core.errors import InputError
-from forestock.pipeline import alerting, buying_decisions
+from forestock.pipeline import alert_decisions, alerting, buying_decisions
 from forestock.pipeline.cycle import run_day
 from forestock.pipeline.ingest import BatchRefusedError, ingest
 from forestock.pipeline.replaying_stored import store_replay
-from forestock.records import alerts, audit
+from forestock.records import audit
 from forestock.records.batches import Batch
 from forestock.records.decisions import Approval, Decision, Override
-from forestock.records.schema import now
 from forestock.serving.web.alert_list import find_alert
 from forestock.serving.web.desk import Desk
 from forestock.serving.web.errors import ConflictError, NotFoundError
@@ -32,7 +31,6 @@ from forestock.training.registry.kind import Kind
 if TYPE_CHECKING:
     from forestock.training.registry import versions
 
-LONGEST_SNOOZE_DAYS = 366
 LONGEST_WAIT_SECONDS = 3600
 
 
@@ -125,20 +123,12 @@ class Changes:
         self._desk.refresh()
 
     def acknowledge(self, alert_id: int, note: str = "") -> None:
-        with self._workspace.records.begin() as connection:
-            title = find_alert(connection, alert_id).title
-            alerts.acknowledge(connection, alert_id, self._author, note)
-            audit.note(connection, self._author, "acknowledge", f"Alert {alert_id}: {title}")
+        self._require_alert(alert_id)
+        alert_decisions.acknowledge(self._workspace, [alert_id], self._author, note)
 
     def snooze(self, alert_id: int, days: int, note: str = "") -> None:
-        if not 1 <= days <= LONGEST_SNOOZE_DAYS:
-            raise InputError(f"Snooze for 1 to {LONGEST_SNOOZE_DAYS} days.")
-        until = now() + timedelta(days=days)
-        with self._workspace.records.begin() as connection:
-            title = find_alert(connection, alert_id).title
-            alerts.snooze(connection, alert_id, until, self._author, note)
-            detail = f"Alert {alert_id}, until {self._workspace.day_of(until)}: {title}"
-            audit.note(connection, self._author, "snooze", detail)
+        self._require_alert(alert_id)
+        alert_decisions.snooze(self._workspace, [alert_id], days, self._author, note)
 
     def promote(self, number: int, kind: Kind, force: bool = False) -> list["versions.Decision"]:
         from forestock.pipeline.promotion import promote
@@ -194,6 +184,10 @@ class Changes:
         with self._workspace.lock(LONGEST_WAIT_SECONDS):
             self._desk.reload_settings()
             yield
+
+    def _require_alert(self, number: int) -> None:
+        with self._workspace.records.connect() as connection:
+            find_alert(connection, number)
 
     def _done(self, action: str, *details: str) -> None:
         with self._workspace.records.begin() as connection:

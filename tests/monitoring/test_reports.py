@@ -10,6 +10,7 @@ from support.shops import cells, chain, poisson_forecast, scaled
 from forestock.core.frequency import Frequency
 from forestock.core.settings.monitoring import MonitoringSettings
 from forestock.monitoring import reports
+from forestock.monitoring.inspections import inspect_accuracy, inspect_data, inspect_forecast
 
 SETTINGS = MonitoringSettings()
 SHOPS = chain()
@@ -23,9 +24,9 @@ def drifted(inspections):
 
 
 def test_zeros_and_sizes_drift_apart():
-    assert drifted(reports.inspect_data(scaled(SHOPS, 2, 7), SETTINGS)) == ["log_size"]
+    assert drifted(inspect_data(scaled(SHOPS, 2, 7), SETTINGS)) == ["log_size"]
     rarer = scaled(SHOPS, np.random.default_rng(0).random((140, 240)) < 0.6, 7)
-    assert drifted(reports.inspect_data(rarer, SETTINGS)) == ["sold"]
+    assert drifted(inspect_data(rarer, SETTINGS)) == ["sold"]
 
 
 def test_a_week_like_the_same_week_last_year_has_not_drifted():
@@ -33,14 +34,14 @@ def test_a_week_like_the_same_week_last_year_has_not_drifted():
         return np.where(cells(panel, 7) | np.roll(cells(panel, 7), -364, axis=0), 2.5, 1)
 
     panel = chain(400, factor=season)
-    assert drifted(reports.inspect_data(panel, SETTINGS)) == []
+    assert drifted(inspect_data(panel, SETTINGS)) == []
     short = chain(400, factor=lambda panel: np.where(cells(panel, 7), 2.5, 1))
-    assert "log_size" in drifted(reports.inspect_data(short, SETTINGS))
+    assert "log_size" in drifted(inspect_data(short, SETTINGS))
 
 
 def test_predictions_drift_when_the_same_dates_are_forecast_differently():
-    assert drifted(reports.inspect_forecast(TODAY, YESTERDAY, SETTINGS)) == []
-    (inspection,) = reports.inspect_forecast(TODAY.scaled(2), YESTERDAY, SETTINGS)
+    assert drifted(inspect_forecast(TODAY, YESTERDAY, SETTINGS)) == []
+    (inspection,) = inspect_forecast(TODAY.scaled(2), YESTERDAY, SETTINGS)
     assert "+100% in total" in inspection.symptoms[0].title
 
 
@@ -50,7 +51,7 @@ def test_predictions_drift_when_the_same_dates_are_forecast_differently():
 )
 def test_little_or_empty_data_still_gets_a_quality_report(periods, frequency, value):
     panel = panel_of(np.full((periods, 10), value), frequency)
-    inspections = list(reports.inspect_data(panel, SETTINGS))
+    inspections = list(inspect_data(panel, SETTINGS))
     assert inspections[0].name == "data-quality"
     assert drifted(inspections) == []
 
@@ -58,9 +59,9 @@ def test_little_or_empty_data_still_gets_a_quality_report(periods, frequency, va
 @pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
 def test_evidentlys_ui_opens_one_set_of_reports_for_each_kept_day(tmp_path):
     inspections = [
-        *reports.inspect_data(SHOPS, SETTINGS),
-        *reports.inspect_forecast(TODAY, YESTERDAY, SETTINGS),
-        *reports.inspect_accuracy(SHOPS, YESTERDAY, SETTINGS),
+        *inspect_data(SHOPS, SETTINGS),
+        *inspect_forecast(TODAY, YESTERDAY, SETTINGS),
+        *inspect_accuracy(SHOPS, YESTERDAY, SETTINGS),
     ]
     assert drifted(inspections) == []
     folder, kept = tmp_path / "evidently", date(2024, 5, 20)
@@ -89,4 +90,4 @@ def test_evidentlys_ui_opens_one_set_of_reports_for_each_kept_day(tmp_path):
 def test_a_day_with_few_sales_or_none_neither_fails_nor_warns(sold, names):
     panel = panel_of(np.array([*[[2, 2, 2]] * 9, sold]))
     earlier = poisson_forecast(panel, 9, np.full((200, 3), 2.0))
-    assert [each.name for each in reports.inspect_accuracy(panel, earlier, SETTINGS)] == names
+    assert [each.name for each in inspect_accuracy(panel, earlier, SETTINGS)] == names

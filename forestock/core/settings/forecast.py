@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt
 
+from forestock.core.frequency import Frequency
 from forestock.core.settings.section import Section
 
 
@@ -14,6 +15,9 @@ class ForecastSettings(Section):
     horizon: PositiveInt | None = None
     """Periods to show. By default 28 days, 13 weeks or 12 months."""
     seed: NonNegativeInt = 0
+
+    def horizon_for(self, frequency: Frequency) -> int:
+        return self.horizon or frequency.usual_horizon
 
     def parameters_of(self, model: str) -> dict[str, Any]:
         """The `parameters` are for the chosen `model`, and no other."""

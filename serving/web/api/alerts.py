@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from forestock.core.alert_kind import AlertKind
+from forestock.pipeline.alert_decisions import LONGEST_SNOOZE_DAYS
 from forestock.records import alerts
 from forestock.records.alerts import Change, State
 from forestock.serving.web.alert_list import find_alert, find_alerts
 from forestock.serving.web.api.schemas import PREFIX, Body, Id, Page, PagingDep, Text
-from forestock.serving.web.changes import LONGEST_SNOOZE_DAYS
 from forestock.serving.web.dependencies import ChangesDep, DeskDep
 
 router = APIRouter(prefix=PREFIX, tags=["alerts"])

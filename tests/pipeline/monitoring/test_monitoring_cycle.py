@@ -136,6 +136,9 @@ def test_a_planner_lists_acknowledges_and_snoozes(workspace, forestock):
     shown = forestock("alerts", "show", number)
     assert "acknowledged  buyer  On [2J it" in shown
     assert f"Snoozed until {workspace.today() + timedelta(2)}" in shown
+    trail = forestock("audit")
+    assert f"Alert {number}: " in trail
+    assert f"Alert {number}, until {workspace.today() + timedelta(2)}: " in trail
 
 
 def test_the_newest_report_is_written_as_a_page(forestock, tmp_path):
