@@ -51,7 +51,8 @@ def full_disk(error: BaseException) -> str | None:
 
 def root_cause(error: BaseException) -> str:
     """What the error that began it all has to say."""
-    *_, root = _causes(error)
+    # Beneath a time-out of asyncio lies a cancellation, which has nothing to say.
+    *_, root = error, *(cause for cause in _causes(error) if isinstance(cause, Exception))
     return _line(root)
 
 

@@ -1,6 +1,5 @@
 """Whether each configured service answers. No check changes anything, or tries twice."""
 
-import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from pydantic import SecretStr
 
+from forestock.core.cluster import working_threads
 from forestock.core.outages import root_cause
 from forestock.core.settings.services import ServicesSettings
 
@@ -71,19 +71,7 @@ def _ask_redis(url: str) -> None:
 
 
 def _ask_dask(url: str) -> str | None:
-    """Not through a `Client`, which waits for ever on a scheduler that accepts and is silent."""
-    from distributed import Security, rpc
-
-    async def workers() -> dict[str, int]:
-        security = Security().get_connection_args("client")
-        async with rpc(url, timeout=SECONDS_TO_ANSWER, connection_args=security) as scheduler:
-            return await scheduler.ncores()
-
-    try:
-        found = asyncio.run(asyncio.wait_for(workers(), SECONDS_TO_ANSWER + 1))
-    except TimeoutError:
-        return "timed out"
-    return None if found else "its scheduler has no workers"
+    return None if working_threads(url, SECONDS_TO_ANSWER) else "its scheduler has no workers"
 
 
 _SERVICES: dict[str, tuple[str, Callable[[str], str | None]]] = {

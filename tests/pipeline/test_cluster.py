@@ -1,5 +1,7 @@
 """A real Dask scheduler and two workers, each a process of its own."""
 
+import asyncio
+import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -139,6 +141,14 @@ def test_a_workspace_and_a_command_are_switched_on_by_an_address(dask, tmp_path)
     assert dask.tasks_done().sum() > after_run
 
 
+def test_a_notebook_s_running_event_loop_is_no_obstacle(dask):
+    async def cell():
+        with forestock.cluster(dask.url):
+            return list(spread(SUMS))
+
+    assert asyncio.run(cell()) == list(range(1, 21))
+
+
 def test_a_worker_with_other_code_is_refused(dask, monkeypatch):
     monkeypatch.setattr(cluster, "code_version", lambda _: "0.0.1")
     with forestock.cluster(dask.url), pytest.raises(ClusterError, match="same release"):
@@ -153,14 +163,19 @@ def test_a_cluster_with_no_workers_is_not_waited_for(dask, monkeypatch):
         list(spread(SUMS))
 
 
-def test_a_scheduler_lost_midway_is_named(dask, monkeypatch):
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_a_scheduler_lost_midway_is_named_in_one_line(blow, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
-    with forestock.cluster(dask.url):
+    with (
+        Dask("scheduler").start() as lost,
+        Dask("worker", lost.url, "--nthreads=1", "--no-nanny").start(),
+        forestock.cluster(lost.url),
+    ):
         results = spread(SUMS)
         next(results)
-        dask.client.close()
-        dask.scheduler.stop()
-        with pytest.raises(ClusterError, match="cannot be reached"):
+        monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1)
+        lost.process.send_signal(blow)
+        with pytest.raises(ClusterError, match=r"cannot be reached \([^<\n]+\)\. Check"):
             list(results)
 
 
