@@ -199,6 +199,21 @@ def test_a_late_line_beside_a_new_day_does_not_replace_its_whole_day(shop):
         ingest(shop, "sales", [pd.concat([late, sales(70)])])
 
 
+def test_a_cancelled_order_may_leave_a_workshop_s_day_with_one_line(tmp_path):
+    usual = sales(0, 70, stores=["works"], skus=SKUS[:1])
+    order = sales(66, stores=["works"], skus=SKUS[1:6])
+    workshop = make_workspace(tmp_path, sales=pd.concat([usual[:70], order]))
+    with pytest.raises(BatchRefusedError, match="a few lines"):  # It may begin in mid-day.
+        ingest(workshop, "sales", [usual[66:]])
+    assert ingest(workshop, "sales", [usual[60:]]).state is State.LOADED
+
+
+def test_a_busy_shop_s_day_is_kept_from_a_hole_in_the_middle_of_an_export(shop):
+    hole = [sales(60, 65), sales(66, skus=SKUS[:2]), sales(67, 70)]
+    with pytest.raises(BatchRefusedError, match=f"a few lines.*{day(66)} at north"):
+        ingest(shop, "sales", [pd.concat(hole)])
+
+
 def test_each_location_s_stock_is_held_to_its_own_last_count(shop):
     for store in STORES:
         add(shop, "inventory", stock(stores=[store]))

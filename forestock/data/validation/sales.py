@@ -15,7 +15,7 @@ from forestock.core.settings.validation import ValidationSettings
 from forestock.data.tables import DEFAULT_LOCATION
 from forestock.data.validation.check import Check, single
 from forestock.data.validation.rhythm import RECENT_WEEKS, Rhythm
-from forestock.data.validation.volumes import TELLING_LINES, Volumes, ratio
+from forestock.data.validation.volumes import QUIET_QUANTILE, TELLING_LINES, Volumes, ratio
 
 FEWEST_PERIODS = 7
 WARNING_FACTOR = 1.5
@@ -62,9 +62,16 @@ def _dates(new: Ints, past: Rhythm) -> Iterator[Check]:
 
 
 def _sent_again(totals: pd.DataFrame, past: Rhythm, factor: float) -> Check:
-    """A line that was posted late, or an export that starts in mid-day, would erase its day."""
-    both = past.totals.merge(totals, on=["date", "location"], suffixes=("", "_new"))
-    both = both[both["lines"] >= TELLING_LINES]
+    """A line that was posted late, or an export that starts in mid-day, would erase its day.
+
+    In the midst of dates that are sent whole, and where days are as small, an order was cancelled.
+    """
+    both = past.totals.merge(totals, "left", on=["date", "location"], suffixes=("", "_new"))
+    before, after, place = both["lines"], both["lines_new"], both["location"]
+    follows_whole = (after >= before).groupby(place).shift(fill_value=False)
+    quiet = before.groupby(place).transform("quantile", QUIET_QUANTILE)
+    cancelled = follows_whole & (both["date"] < totals["date"].max()) & (after * factor >= quiet)
+    both = both[(before >= TELLING_LINES) & after.notna() & ~cancelled]
     labels = both["date"].astype(str) + " at " + both["location"]
     return Check(
         "lines against those they replace",
