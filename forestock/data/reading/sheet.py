@@ -38,6 +38,8 @@ class Sheet:
     overlong: dict[int, str] = field(default_factory=dict)
     """Lines with more values than the header has names, by row number. Their rows are empty."""
     notes: tuple[str, ...] = ()
+    tabs: dict[str, bool] = field(default_factory=dict)
+    """If the user named this sheet: those of its workbook, and whether each is read."""
 
     @classmethod
     def empty(cls, name: str) -> Self:

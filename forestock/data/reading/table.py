@@ -23,6 +23,7 @@ from forestock.data.reading.report import Findings, Reading, rows_text
 from forestock.data.reading.rows import RowChecker
 from forestock.data.reading.sheet import Sheet, is_text, listed, plain_name, trimmed
 from forestock.data.reading.sources import OneSource, Source, each_source, open_sheets
+from forestock.data.reading.workbook import check_named
 from forestock.data.tables import DEFAULT_LOCATION
 
 _MEASURES = ("measure", "measurename", "measurenames", "metric", "keyfigure", "scenario")
@@ -41,13 +42,19 @@ def read_table(
     """
     settings = settings or ReadingSettings()
     wanted = Wanted(contract_for(table), settings.columns)
+    tabs: set[tuple[str, bool]] = set()
+
+    def read(one: OneSource, sheet: Sheet) -> Reading:
+        tabs.update(sheet.tabs.items())
+        sheet = m5.translated(table, sheet, _calendar(one, settings))
+        return _read_sheet(sheet, wanted, settings, timezone)
+
     readings = [
-        _read_sheet(
-            m5.translated(table, sheet, _calendar(one, settings)), wanted, settings, timezone
-        )
+        read(one, sheet)
         for one in each_source(source)
         for sheet in open_sheets(one, wanted, settings)
     ]
+    check_named(table, settings.sheets, tabs)
     if not readings:
         raise InputError(f"No file was given for {table}.")
     pa.default_memory_pool().release_unused()

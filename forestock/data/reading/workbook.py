@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 import python_calamine as calamine
@@ -27,8 +29,8 @@ def read_workbook(name: str, data: bytes, wanted: Wanted, named: tuple[str, ...]
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        chosen = [title for title in book.sheet_names if _is_named(title, table, named)]
-        chosen = chosen or [title for title in visible if plain_name(title) == plain_name(table)]
+        asked = [title for title in book.sheet_names if _is_named(title, table, named)]
+        chosen = asked or [title for title in visible if plain_name(title) == plain_name(table)]
         label = "{} [{}]" if len(book.sheet_names) > 1 else "{}"
         sheets = {
             title: _sheet(label.format(name, title), book, title, wanted)
@@ -40,7 +42,8 @@ def read_workbook(name: str, data: bytes, wanted: Wanted, named: tuple[str, ...]
             "Copy its table into a new one, with no password, or save it as CSV."
         ) from None
     if chosen:
-        return list(sheets.values())
+        tabs = {title: title in asked for title in visible + asked} if asked else {}
+        return [replace(sheet, tabs=tabs) for sheet in sheets.values()]
     fits = {title: wanted.fit(sheet.header) for title, sheet in sheets.items()}
     fitting = [title for title, (complete, _, _) in fits.items() if complete]
     if len(fitting) > 1:
@@ -50,6 +53,19 @@ def read_workbook(name: str, data: bytes, wanted: Wanted, named: tuple[str, ...]
             f'Name those to read, as in --sheet "{example}".'
         )
     return [sheets[max(fits, key=fits.__getitem__)] if fits else Sheet.empty(name)]
+
+
+def check_named(table: str, named: tuple[str, ...], tabs: Collection[tuple[str, bool]]) -> None:
+    """A name that no workbook has, beside a sheet that is left unread, is mistyped."""
+    if not (unread := sorted({title for title, is_read in tabs if not is_read})):
+        return
+    for name in named:
+        owner, _, title = name.partition("=") if "=" in name else ("sales", "", name)
+        if owner == table and (title, True) not in tabs:
+            raise InputError(
+                f'There is no sheet "{title}" to read as {table}. '
+                f"Correct --sheet: the others are {listed(unread)}."
+            )
 
 
 def _is_named(title: str, table: str, named: tuple[str, ...]) -> bool:

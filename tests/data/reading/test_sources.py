@@ -71,6 +71,17 @@ def test_several_fitting_sheets_are_asked_about(tmp_path):
     assert both.frame["quantity"].tolist() == [1, 2]
 
 
+def test_a_mistyped_sheet_does_not_leave_its_year_out(tmp_path):
+    later = [SALES[0], ["2024-01-02", "A", 2]]
+    path, named = workbook(tmp_path / "a.xlsx", Old=SALES, New=later), ["Old", "Next"]
+    with pytest.raises(InputError, match=r'no sheet "Next".*"New"'):
+        read_table("sales", path, ReadingSettings(sheets=named))
+    paths = [path, workbook(tmp_path / "b.xlsx", Next=later)]
+    assert len(read_table("sales", paths, ReadingSettings(sheets=named)).frame) == 2
+    # A workspace's settings may name more sheets than one day's file has.
+    assert len(read_table("sales", paths[1], ReadingSettings(sheets=named)).frame) == 1
+
+
 def test_a_frame_may_hold_any_types_and_is_left_as_it_was():
     frame = pd.DataFrame(
         {
