@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from forestock.cli.options import EXIT_NOTHING_TO_DO, Author, WorkspaceOption
+from forestock.cli.options import EXIT_NOTHING_TO_DO, Author, WorkspaceOption, day_option
 from forestock.core.alert_kind import AlertKind
 from forestock.core.errors import ForestockError, InputError
 
@@ -115,7 +115,7 @@ def snooze(
 def check(
     as_of: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="Judge the feeds on this day, not the last run's."),
+        day_option("--as-of", "Judge the feeds on this day, not the last run's."),
     ] = None,
     failed: Annotated[str | None, typer.Option(help="Raise an alert for this task.")] = None,
     succeeded: Annotated[str | None, typer.Option(help="Resolve this task's alert.")] = None,

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from forestock.cli.as_of import AsOfOption
-from forestock.cli.options import EXIT_NOTHING_TO_DO, WorkspaceOption
+from forestock.cli.options import EXIT_NOTHING_TO_DO, AsOfOption, WorkspaceOption
 from forestock.pipeline.stages import Stage
 
 app = typer.Typer()

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from forestock.cli.as_of import AsOfOption
-from forestock.cli.options import WorkspaceOption
+from forestock.cli.options import AsOfOption, WorkspaceOption
 from forestock.core.errors import WorkspaceError
 from forestock.training.registry.kind import Kind
 

@@ -1,5 +1,6 @@
 """Options and exit codes that several commands share."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,3 +27,12 @@ Author = Annotated[
 
 def day_option(name: str, description: str) -> Any:
     return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=description)
+
+
+AsOfOption = Annotated[
+    datetime | None,
+    day_option(
+        "--as-of",
+        "Use what was known on this day. Default: everything, as of the day after it ends.",
+    ),
+]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from forestock.cli.inputs import takes_reading
-from forestock.cli.options import EXIT_NOTHING_TO_DO, EXIT_REFUSED, WorkspaceOption
+from forestock.cli.options import EXIT_NOTHING_TO_DO, EXIT_REFUSED, WorkspaceOption, day_option
 from forestock.core.errors import InputError
 from forestock.core.frequency import Frequency
 
@@ -17,10 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-JudgedOn = Annotated[
-    datetime | None,
-    typer.Option("--as-of", formats=["%Y-%m-%d"], metavar="DATE", help="Default: today."),
-]
+JudgedOn = Annotated[datetime | None, day_option("--as-of", "Default: today.")]
 
 
 @app.command()
