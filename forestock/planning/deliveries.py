@@ -31,6 +31,8 @@ def measure_lead_times(
     other locations stand in; then the stated time plus the supplier's usual lateness; then the
     supplier's other items. NaN where nothing is known.
     """
+    if delivered.empty:  # A replay asks at every review, and grouping nothing is not free.
+        return stated, np.zeros(len(wanted))
     timed = delivered[delivered["took"].notna()]
     own = _lead_times(timed, wanted, ["sku", "location"], stated)
     elsewhere = _lead_times(timed, wanted, ["sku", "supplier"], stated)
