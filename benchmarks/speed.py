@@ -25,6 +25,7 @@ GROUPS = {
     "web": web.small_workspace,
     "dags": scheduler.dags,
     "one-shot": one_shot.other_commands,
+    "large-one-shot": one_shot.other_commands_at_size,
     "shapes": one_shot.odd_shapes,
     "risk": risk.classifier,
     "reading": reading.files,
@@ -60,8 +61,8 @@ def _options() -> argparse.Namespace:
     add(
         "--patience",
         type=float,
-        default=3,
-        help="stop a peer at so many times our time, except on the large case (default: 3)",
+        default=2.5,
+        help="stop a peer at so many times our time, except on the large case (default: 2.5)",
     )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):

@@ -21,7 +21,8 @@ SMALL_CASES = ("carparts", "raf", "vn2", "manufacturer", "online-retail", "m5-lo
 START_UPS = {"--help": (["--help"], 0), "a usage error": (["forecast", "--no-such-option"], 2)}
 """The arguments of each, and its exit status."""
 START_UP_RUNS = 9
-LEAST_PATIENCE_SECONDS = 15
+LEAST_PATIENCE_SECONDS = 8
+FULL_RACE = "forecast, with the peer left to finish"
 BRIEFLY = {"plan": {}, "backtest": {"origins": 1}, "replay": {"days": 28}}
 """One origin and four reviews, as each further one costs the same again."""
 
@@ -76,6 +77,9 @@ def other_commands(bench: Bench) -> None:
     plan = "plan", case / "sales.parquet", *terms, "--output=plan.xlsx"
     bench.command("plan, with price tiers", case.name, *plan)
 
+
+def other_commands_at_size(bench: Bench) -> None:
+    """With simulated suppliers, stock and open orders."""
     _call(bench, bench.large, "forecast", {})
     exports, folder = Exports(bench.case(bench.large)), bench.scratch / "exports"
     exports.write_history(folder, exports.last_day + DAY)
@@ -105,11 +109,12 @@ def speed_up(case: str, row: Row | None, at_least: float) -> Ratio:
 
 def _race(bench: Bench, name: str, sales: Path | None = None, to_the_end: bool = False) -> None:
     """Forecast a case from files to a file, let the peer do so, and have both scored."""
-    with bench.attempt("forecast", COMMAND, name):
+    feature = FULL_RACE if to_the_end else "forecast"
+    with bench.attempt(feature, COMMAND, name):
         case, output = bench.case(name), bench.scratch / "forecast.parquet"
         _warm_up(bench)
         ours = bench.measure(*forecast_command(case, output, sales))
-        row = Row("forecast", COMMAND, name, ours.seconds, ours.gigabytes)
+        row = Row(feature, COMMAND, name, ours.seconds, ours.gigabytes)
         limit = max(bench.patience * ours.seconds, LEAST_PATIENCE_SECONDS)
         with bench.attempt("its scores and its peer", COMMAND, name):
             row = replace(row, note=scores(bench.shared, case, output))

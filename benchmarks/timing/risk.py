@@ -27,8 +27,7 @@ def classifier(bench: Bench) -> None:
     options = f"--base-rate={BASE_RATE}", "--trials=2"
     compare = "risk", "compare", small, *options, "--output=report.html"
     bench.command("risk compare --trials=2", small.name, *compare)
-    for file in (small, large):
-        bench.command("risk train --trials=2", file.name, "risk", "train", file, *options)
+    bench.command("risk train --trials=2", large.name, "risk", "train", large, *options)
     _train_bare_model(small, bench.scratch)
     for file in (small, large):
         with bench.attempt("risk score", COMMAND, file.name):

@@ -2,7 +2,7 @@
 
 from timing.bench import COMMAND, Bench, tiled
 from timing.commands import LONGER_HISTORY
-from timing.one_shot import SMALL_CASES, START_UPS, speed_up
+from timing.one_shot import FULL_RACE, SMALL_CASES, START_UPS, speed_up
 from timing.report import Ratio
 
 DAY_STEPS = ("day: ingest", "day: run")
@@ -13,7 +13,7 @@ def ratios(bench: Bench) -> list[Ratio]:
 
 
 def _large_forecast(bench: Bench) -> list[Ratio]:
-    row = bench.report.find("forecast", COMMAND, bench.large)
+    row = bench.report.find(FULL_RACE, COMMAND, bench.large)
     memory = row and row.peer and row.gigabytes / row.peer.gigabytes
     return [
         speed_up(bench.large, row, at_least=12),
@@ -40,7 +40,7 @@ def _day(bench: Bench) -> list[Ratio]:
         return sum(row.seconds for row in rows) if all(rows) else None
 
     day, longer = seconds(1), seconds(LONGER_HISTORY)
-    row, name = bench.report.find("forecast", COMMAND, bench.large), f"a day's cycle, {bench.large}"
+    row, name = bench.report.find(FULL_RACE, COMMAND, bench.large), f"a day's cycle, {bench.large}"
     share = day and row and row.peer and day / row.peer.seconds
     growth = day and longer and longer / day
     return [
