@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forestock.core.arrays import Flags, Floats, Ints
+from forestock.core.arrays import Flags, Floats, Ints, columns_of
 from forestock.core.calendar import Calendar
 from forestock.core.frequency import Frequency
 from forestock.core.plans import Plans, Schedule
@@ -122,7 +122,7 @@ class Panel:
         return Panel(
             series=self.series.iloc[series].reset_index(drop=True),
             calendar=self.calendar,
-            demand=np.take(self.demand, series, axis=1),
+            demand=columns_of(self.demand, series),
             attributes=self.attributes.reindex(series).reset_index(drop=True),
             plans=self.plans.take(series),
             out_of_stock=None if self.out_of_stock is None else self.out_of_stock[:, series],

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forestock.core.arrays import Floats, Ints
+from forestock.core.arrays import Floats, Ints, columns_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Schedule:
 
     def take(self, series: Ints) -> "Schedule":
         used, columns = np.unique(self.columns[series], return_inverse=True)
-        return Schedule(np.take(self.values, used, axis=1), columns)
+        return Schedule(columns_of(self.values, used), columns)
 
 
 @dataclass(frozen=True)
