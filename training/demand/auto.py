@@ -101,7 +101,7 @@ class Auto(LightGBM):
 
     def _blend(self, history: Panel, features: Features, large: bool) -> TabularModel[Blend]:
         design = Design.fit(history, self.horizon)
-        count = round(self.rows * self.effort * (1 if large else 0.25))
+        count = round(self.rows * self.effort * (1 if large else 0.3))
         examples = design.examples(history, features, count, self.seed)
         boosters = [self] if large else self._small_pair()
         candidates: tuple[Regressor, ...] = ()
@@ -115,12 +115,12 @@ class Auto(LightGBM):
         return TabularModel(design, Blend(candidates, weights), Trust.earned(history, examples))
 
     def _small_pair(self) -> list["Auto"]:
-        """Two unlike boosters of half the size. On few series, larger ones learn nothing more."""
+        """Two unlike boosters of about half the size. On few series, larger ones learn nothing more."""
         half = replace(
             self,
-            trees=max(self.trees // 2, 1),
+            trees=max(round(0.6 * self.trees), 1),
             leaves=max(self.leaves // 2, 2),
-            learning_rate=2 * self.learning_rate,
+            learning_rate=1.875 * self.learning_rate,
         )
         return [half, replace(half, random_splits=True, seed=self.seed + 1)]
 

@@ -83,7 +83,8 @@ class Seasons:
         for name, share in _causes(history, examples, periods):
             if name in self.uplifts:
                 part = events if name[0].startswith("event") else season
-                part *= factor(share, self.uplifts[name][group[examples]])
+                rows = share.any(axis=1)
+                part[rows] *= factor(share[rows], self.uplifts[name][group[examples]])
         return {
             "season": Schedule(season.astype(np.float32), columns),
             "events": Schedule(events.astype(np.float32), columns),
@@ -111,7 +112,6 @@ def _causes(
     history: Panel, examples: Ints, periods: int
 ) -> Iterator[tuple[tuple[str, int], Floats]]:
     """For each cause, the share of every period in which it acts on each example series."""
-    period = np.arange(periods)[:, None]
     daily = history.frequency is Frequency.DAILY
     dates = pd.DatetimeIndex(history.calendar.first_days(np.arange(periods)))
     for day in range(7 if daily else 0):
@@ -119,10 +119,12 @@ def _causes(
     for name, event in history.plans.events.items():
         if name in history.whole.item_events:
             continue
-        running = event.at(period, examples)
+        around = event.first_rows(periods + 1)[:, event.columns[examples]]
+        running = around[:-1]
         yield (f"event {name}", 0), running
-        for offset in (-1, 1) if daily else ():
-            yield (f"event {name}", offset), event.at(period - offset, examples) * (1 - running)
+        if daily:
+            yield (f"event {name}", -1), around[1:] * (1 - running)
+            yield (f"event {name}", 1), np.vstack([around[:1], around[:-2]]) * (1 - running)
     for tenth in range(10 if daily and periods > 120 else 0):
         chosen = np.minimum((dates.day - 1) // 3, 9) == tenth
         yield ("part of the month", tenth), chosen[:, None].astype(float)
