@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
@@ -22,6 +22,9 @@ HOST = "127.0.0.1"
 PASSWORD = "never-to-be-printed"
 PATIENCE_SECONDS = 600
 """For a machine that is busy with other work. A server's death ends the wait at once."""
+PORTS = range(12000, 32000)
+"""Below those that the system hands out, which could go to another socket before a server binds."""
+_turns = count(os.getpid() * 100)  # Each process of the tests begins elsewhere.
 
 
 def program(name, package):
@@ -34,9 +37,15 @@ def program(name, package):
 
 
 def free_ports(number):
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(number)]
-        return [server.getsockname()[1] for server in servers]
+    """No port is given twice."""
+    candidates = (PORTS[turn % len(PORTS)] for turn in _turns)
+    return list(islice(filter(_is_free, candidates), number))
+
+
+def _is_free(port):
+    with suppress(OSError), socket.create_server((HOST, port)):
+        return True
+    return False
 
 
 class Server:
