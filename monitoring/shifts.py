@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from forestock.core.arrays import Flags, Floats, Ints
 from forestock.core.panel import Panel
@@ -44,7 +45,9 @@ def level_shifts(
     demand = _ordinary_demand(panel, HISTORY)
     demand[:, ignored] = np.nan
     spans = (1, windows.shortest, windows.recent)
-    actual, expected, levels = _weighted_sales(windows, demand, groups, spans)
+    # BLAS threads spin between its many small products: ten times slower beside a busy process.
+    with threadpool_limits(1, "blas"):
+        actual, expected, levels = _weighted_sales(windows, demand, groups, spans)
     weight = levels.weight * levels.level
     dispersion = groups.sum(levels.weight**2 * levels.variance) / (groups.sum(weight) + 1e-9)
     surprises = [_surprise(panel, *sums) for sums in zip(actual, expected, strict=True)]
