@@ -93,12 +93,9 @@ class Warehouse:
         if batches[0].table not in MERGED:
             return
         path, held = self._merged_paths(batches)[-1], self._merged_so_far(batches)
-        if len(batches) - max(held, default=0) >= MERGE_EVERY:
+        if len(batches) - (done := max(held, default=0)) >= MERGE_EVERY:
             parquet.write_once(path, self._merged(batches))
-            for old in set(path.parent.glob("*.merged.parquet")) - {
-                path,
-                held.get(max([0, *held])),
-            }:
+            for old in set(path.parent.glob("*.merged.parquet")) - {path, held.get(done)}:
                 old.unlink()
 
     def rows(self, batch: Batch) -> pd.DataFrame:
