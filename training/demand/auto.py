@@ -115,7 +115,7 @@ class Auto(LightGBM):
         return TabularModel(design, Blend(candidates, weights), Trust.earned(history, examples))
 
     def _small_pair(self) -> list["Auto"]:
-        """Two unlike boosters of about half the size. On few series, larger ones learn nothing more."""
+        """Two unlike boosters of about half the size: on few series, more teaches nothing."""
         half = replace(
             self,
             trees=max(round(0.6 * self.trees), 1),
