@@ -6,7 +6,6 @@ Every figure comes from rolling origins within a seeded sample of a case's histo
 """
 
 import json
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,13 +46,10 @@ def compared(
     starts, rows, squares = rolling_origins(history, horizon, origins), {}, {}
     for name in models:
         recipe = recipe_named(name, horizon=horizon, effort=effort)
-        started = time.process_time()
         tallies = backtest_means(recipe, history, in_memory(history), starts)
-        seconds = (time.process_time() - started) / len(starts)
         squares[name] = tallies.groupby("series")["squared_error"].sum().to_numpy()
         rows[name] = summarise(tallies).iloc[0].to_dict() | {
             "rmse ratio": rmse_ratio(squares[name], squares[models[0]]),
-            "cpu seconds": f"{seconds:.1f}",
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -118,7 +114,7 @@ def stacking(cases: Path) -> None:
 def lstm(cases: Path) -> None:
     history, horizon = sample_of(cases / "online-retail", 500)
     table = compared(history, horizon, 3, ["arima", "lstm", "moving-average", "lightgbm"])
-    show("online-retail", table[[*ERRORS, "rmse ratio", "cpu seconds"]])
+    show("online-retail", table[[*ERRORS, "rmse ratio"]])
 
 
 def pooling(cases: Path) -> None:

@@ -14,7 +14,7 @@ DRAFTS = ".*.part"
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a draft's path. If the block succeeds, the draft takes the target's place.
 
-    It is on the disk by then, so the records may name it even if the power fails next.
+    Its contents are on the disk by then, so a power failure cannot leave it cut short.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")

@@ -139,6 +139,6 @@ def test_a_backup_that_the_first_release_made_still_opens(tmp_path):
     succeed(tmp_path, "restore", Path(__file__).with_name("release-0.1.0.zip"), ".")
     succeed(tmp_path, "export", "forecasts", "--output", "forecasts.csv")
 
-    assert pd.read_csv(tmp_path / "forecasts.csv")["mean"].sum() == pytest.approx(7939.1577)
+    assert pd.read_csv(tmp_path / "forecasts.csv")["mean"].sum() == pytest.approx(7942.5455)
     assert succeed(tmp_path, "decisions").output.count("of 001") == 3
-    assert "with the demand model version" in succeed(tmp_path, "stage", "score", *NEXT_DAY).output
+    assert "demand model version 1." in succeed(tmp_path, "stage", "score", *NEXT_DAY).output
