@@ -124,7 +124,7 @@ def audit(
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="The newest.")] = 50,
     workspace: WorkspaceOption = Path(),
 ) -> None:
-    """Show who changed what in the dashboard, the API, the users and the tokens."""
+    """Show who signed in, approved, overrode or changed access."""
     from forestock.records.audit import trail
 
     opened = _open(workspace)
