@@ -20,12 +20,12 @@ def side_by_side(first: Callable[[], A], second: Callable[[], B], uneven: bool) 
     threads = min((library["num_threads"] for library in openmp.info()), default=1)
     half = max(threads // 2, 1)
 
-    def limited(work: Callable[[], B]) -> B:
+    def limited() -> B:
         with openmp.limit(limits=half):
-            return work()
+            return second()
 
     # Idle BLAS threads spin, and would take the cores from both.
     with libraries.select(user_api="blas").limit(limits=1), ThreadPoolExecutor(1) as pool:
-        later = pool.submit(limited, second)
+        later = pool.submit(limited)
         with openmp.limit(limits=threads if uneven else half):
             return first(), later.result()

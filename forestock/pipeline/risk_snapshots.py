@@ -141,6 +141,7 @@ def _past_forecasts(data: Pinned, days: list[date]) -> Iterator[tuple[date, Pane
         recipe = recipe_named("lightgbm", horizon=recipe.horizon, seed=recipe.seed)
     histories = [panel.until(int(panel.calendar.periods_of(day))) for day in days]
     features = in_memory(panel)
+    features([history.periods for history in histories])  # Together, they take one pass.
     forecaster = train(recipe, histories[0], features)
     with progress("Rebuilding past risks", len(days)) as advance:
         for day, history in zip(days, histories, strict=True):

@@ -31,7 +31,7 @@ class ServicesSettings(Section):
     online_store_url: Url | None = None
     """The `redis://` URL of Feast's online store."""
     dask_url: str | None = None
-    """A Dask scheduler, such as `tcp://host:8786`. Without one, all work is done in process."""
+    """A Dask scheduler, such as `tcp://host:8786`. Without one, work stays on this machine."""
     airflow_port: Port = 8080
     """Where `forestock up` serves Airflow, on loopback."""
     mlflow_port: Port = 5000
